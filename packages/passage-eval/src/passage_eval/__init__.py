@@ -1,0 +1,3 @@
+"""Score terrain path planners against exact A*."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,3 @@
+"""Robot trajectory metrics, policy comparison and CI gates."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,62 @@
+"""Timers, a peak-memory gauge and a table printer for the benchmarks."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+DATA = REPOSITORY.parent / "shared" / "data"
+
+# A child inherits its parent's peak, so the command starts from a fresh, small interpreter.
+_PEAK_OF_COMMAND = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def best_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Each job's fastest warm run. Jobs take turns, so that drift affects all alike."""
+    for job in jobs:
+        job()
+    rounds = [[seconds(job) for job in jobs] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def peak_megabytes(command: Sequence[str | Path]) -> float:
+    """Peak resident memory of the largest process that the command starts."""
+    peak = subprocess.check_output([sys.executable, "-c", _PEAK_OF_COMMAND, *command])
+    return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def peer_environment(name: str, *requirements: str) -> Path:
+    """Install a peer in an environment of its own; return the folder of its programs."""
+    folder = REPOSITORY / ".tools" / "peers" / name
+    uv = [os.environ.get("UV", REPOSITORY / "scripts" / "uv"), "--quiet", "--no-config"]
+    subprocess.run(
+        [*uv, "venv", "--no-project", "--allow-existing", "--python", sys.executable, folder],
+        check=True,
+    )
+    subprocess.run(
+        [*uv, "pip", "install", "--no-sources", "--python", folder, *requirements], check=True
+    )
+    return folder / "bin"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
+
+
+def met(reached: bool) -> str:
+    return "yes" if reached else "**no**"
