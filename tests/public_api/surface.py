@@ -1,0 +1,118 @@
+"""Lists a package's public names, signatures and flags, one fact a line.
+
+`python -m tests.public_api.surface` adds new facts to the recorded lists. It never removes one.
+"""
+
+import dataclasses
+import enum
+import functools
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+import msgspec
+import typer
+
+from tests.support.shared import REPOSITORY
+
+PACKAGES = ("evalcore", "passage_eval", "pavebench", "robometrics", "sospa_eval")
+
+
+def record_path(package):
+    return Path(__file__).with_name(f"{package}.txt")
+
+
+def recorded(package):
+    path = record_path(package)
+    return set(path.read_text(encoding="utf-8").splitlines()) if path.exists() else set()
+
+
+def surface(package):
+    """Public modules are the package's root and those that its API page lists."""
+    page = REPOSITORY / "docs" / package.replace("_", "-") / "api.md"
+    listed = re.findall(r"^::: ([\w.]+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    facts, first_names = set(), {}
+    for module in map(importlib.import_module, dict.fromkeys([package, *listed])):
+        for name in (
+            getattr(module, "__all__", ()) if module.__name__ == package else module.__all__
+        ):
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            if callable(value) and first_names.setdefault(id(value), path) != path:
+                facts.add(f"{path} is {first_names[id(value)]}")
+            else:
+                facts.update(describe(path, value))
+    if package != "evalcore":
+        app = importlib.import_module(f"{package}.cli").app
+        facts.update(describe_command(package.replace("_", "-"), typer.main.get_command(app)))
+    return facts
+
+
+def describe(path, value):
+    if inspect.isclass(value):
+        yield from describe_class(path, value)
+    elif inspect.isroutine(value):
+        yield signature_fact(path, value)
+    else:
+        yield path
+
+
+def describe_class(path, cls):
+    yield path
+    if issubclass(cls, enum.Enum):
+        yield from (f"{path}.{member.name} = {member.value!r}" for member in cls)
+    elif issubclass(cls, BaseException):
+        yield from (f"{path} is a {base.__name__}" for base in cls.__mro__[1:-2])
+    elif not getattr(cls, "_is_protocol", False):
+        yield signature_fact(path, cls)
+    if dataclasses.is_dataclass(cls):
+        names = [field.name for field in dataclasses.fields(cls)]
+        yield from (f"{path}.{name}" for name in names if not name.startswith("_"))
+    elif issubclass(cls, msgspec.Struct):
+        yield from (f"{path}.{name}" for name in cls.__struct_fields__)
+    ours = [base for base in cls.__mro__ if base.__module__.partition(".")[0] in PACKAGES]
+    for name in {name for base in ours for name in vars(base) if not name.startswith("_")}:
+        member = inspect.getattr_static(cls, name)
+        if isinstance(member, property | functools.cached_property):
+            yield f"{path}.{name}"
+        elif inspect.isfunction(member) or isinstance(member, classmethod | staticmethod):
+            yield signature_fact(f"{path}.{name}", getattr(cls, name))
+
+
+def signature_fact(path, function):
+    """`name(parameters)`, without annotations, which callers do not depend on."""
+    parameters = [
+        parameter.replace(annotation=parameter.empty, default=stable_default(parameter.default))
+        for parameter in inspect.signature(function).parameters.values()
+        if not parameter.name.startswith("_")
+    ]
+    return f"{path}{inspect.Signature(parameters)}".replace("Ellipsis", "...")
+
+
+def stable_default(value):
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, Path):
+        return value.as_posix()
+    plain = value is inspect.Parameter.empty or isinstance(value, str | int | float | tuple | None)
+    return value if plain else ...
+
+
+def describe_command(path, command):
+    yield f"$ {path}"
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    yield from (f"$ {path} <argument {n}>" for n in range(1, len(arguments) + 1))
+    for option in command.params:
+        if option not in arguments:
+            default = stable_default(option.default)
+            unset = default is None or default is ... or default is False
+            suffix = " (required)" if option.required else "" if unset else f" = {default!r}"
+            yield from (f"$ {path} {flag}{suffix}" for flag in option.opts + option.secondary_opts)
+    for name, subcommand in getattr(command, "commands", {}).items():
+        yield from describe_command(f"{path} {name}", subcommand)
+
+
+if __name__ == "__main__":
+    for each in PACKAGES:
+        lines = sorted(recorded(each) | surface(each))
+        record_path(each).write_text("\n".join(lines) + "\n", encoding="utf-8")
