@@ -1,0 +1,1 @@
+"""Pairing predictions with cases, and taking each pair from its files to a row."""

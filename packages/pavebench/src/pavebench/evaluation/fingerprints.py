@@ -1,0 +1,50 @@
+"""Digests of the truth and of a submission, unaffected by the order of their records."""
+
+import hashlib
+from collections.abc import Sequence
+
+import shapely
+
+from evalcore.storage import canonical_hash
+from pavebench.evaluation.pairing import Pair
+from pavebench.records.cases import Case, target_of
+from pavebench.settings import Task
+
+AREA_TRUTH = "area_truth"
+STALL_TRUTH = "stall_truth"
+
+
+def fingerprints(pairs: Sequence[Pair]) -> dict[str, str]:
+    """Areas and stalls have a truth each, so that a run of one kind compares with a run of both."""
+    asked = {(pair.case.case_id, pair.task): pair.case for pair in pairs}
+    truths: dict[str, list[object]] = {}
+    for (case_id, task), case in sorted(asked.items()):
+        stalls = task == Task.STALL_COUNT
+        grid = (case.width, case.height, case.meters_per_pixel, case.pixel_size_m, case.gsd_meters)
+        truth = _stall_truth(case) if stalls else _area_truth(case, task)
+        truths.setdefault(STALL_TRUTH if stalls else AREA_TRUTH, []).append(
+            [case_id, task, grid, truth]
+        )
+    lines = sorted(
+        (pair.case.case_id, pair.task, pair.attempt, _digest(pair.prediction.text.strip().encode()))
+        for pair in pairs
+        if pair.prediction
+    )
+    digests = {kind: canonical_hash(truth) for kind, truth in truths.items()}
+    return digests | {"predictions": canonical_hash(lines)}
+
+
+def _area_truth(case: Case, task: str) -> object:
+    gold, click = target_of(case, task)
+    # Rounded, as the last digits of a lon/lat case's pixels can differ between machines.
+    rings = shapely.get_coordinates(shapely.normalize(gold.region.shape)).round(6) + 0.0
+    return _digest(rings.astype("<f8").tobytes()), click and [round(each, 6) for each in click]
+
+
+def _stall_truth(case: Case) -> object:
+    gold = case.stalls
+    return gold.count, gold.match_radius_m, sorted(gold.markers.round(6).tolist())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,84 @@
+"""Which prediction answers which case and task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pavebench.errors import counted, some_of, warn
+from pavebench.io.answers import Reading, read_answer
+from pavebench.records.cases import Case
+from pavebench.records.predictions import MISSING, Failure, Prediction
+from pavebench.settings import Conventions
+
+
+class Pair(NamedTuple):
+    """One row to score. `attempt` counts the tries at a case and task, from 1."""
+
+    case: Case
+    task: str
+    prediction: Prediction | None
+    attempt: int = 1
+
+    def read(self, conventions: Conventions) -> Reading:
+        if self.prediction is None:
+            return Reading(Failure(MISSING, "no prediction names this case and task"))
+        return read_answer(self.prediction, self.case, conventions)
+
+
+def pair_by_task(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[Pair]:
+    """A pair for every try at every listed task, and one for each task that has no try."""
+    tries = defaultdict(list)
+    for prediction in predictions:
+        tries[prediction.case_id, prediction.task].append(prediction)
+    pairs = []
+    for case in cases:
+        for task in case.tasks:
+            found = enumerate(tries[case.case_id, task], start=1)
+            pairs += [Pair(case, task, each, n) for n, each in found] or [Pair(case, task, None)]
+    return pairs
+
+
+def pair_with_case(case: Case, predictions: Sequence[Prediction]) -> list[Pair]:
+    """A pair for every prediction that names the case, whatever its task."""
+    attempts: Counter[str] = Counter()
+    pairs = []
+    for prediction in predictions:
+        if prediction.case_id == case.case_id:
+            attempts[prediction.task] += 1
+            pairs.append(Pair(case, prediction.task, prediction, attempts[prediction.task]))
+    return pairs
+
+
+def unpaired(predictions: Sequence[Prediction], pairs: Sequence[Pair]) -> list[Prediction]:
+    used = {pair.prediction.line for pair in pairs if pair.prediction}
+    return [prediction for prediction in predictions if prediction.line not in used]
+
+
+def warn_about_pairing(path: Path, pairs: Sequence[Pair], ignored: Sequence[Prediction]) -> None:
+    """Say what is missing, what is left over, and whether some answers are repeated more."""
+    missing = [f"{pair.case.case_id} ({pair.task})" for pair in pairs if pair.prediction is None]
+    if len(missing) == len(pairs):
+        warn(f"{path}: NO PREDICTION MATCHES a case and task of the dataset; check caseId and task")
+    if missing:
+        warn(f"{path}: {counted(len(missing), 'missing prediction')}: {some_of(missing)}")
+    if ignored:
+        names = some_of(f"{each.case_id} ({each.task})" for each in ignored)
+        warn(f"{path}: {counted(len(ignored), 'prediction')} for nothing that was asked: {names}")
+    tries = Counter((pair.case.case_id, pair.task) for pair in pairs if pair.prediction).values()
+    if len(set(tries)) > 1:
+        warn(
+            f"{path}: tasks have from {min(tries)} to {max(tries)} tries, and the summary weighs "
+            "every row alike; the badge, leaderboard and compare average tries first"
+        )
+
+
+def warn_about_doubts(doubts: Iterable[tuple[Pair, str]]) -> None:
+    """Give each distinct doubt once, with the first line that raised it."""
+    raised_by = defaultdict(list)
+    for pair, doubt in doubts:
+        if pair.prediction:
+            raised_by[doubt].append(pair.prediction.where)
+    for doubt, places in raised_by.items():
+        more = f" (also on {counted(len(places) - 1, 'other line')})" if places[1:] else ""
+        warn(f"{places[0]}: {doubt}{more}")

@@ -1,0 +1,144 @@
+"""Scoring a whole submission."""
+
+import os
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from evalcore.schemas import Provenance
+from pavebench.errors import InputError, counted, some_of, warn
+from pavebench.evaluation import pairing
+from pavebench.evaluation.fingerprints import fingerprints
+from pavebench.evaluation.rows import score_pair
+from pavebench.io.cases import load_case
+from pavebench.io.manifests import load_manifest
+from pavebench.io.predictions import read_predictions
+from pavebench.io.score_files import SCORES_FORMAT, SCORES_VERSION
+from pavebench.io.text import PathLike
+from pavebench.pooling.summaries import summarise_areas, summarise_stalls
+from pavebench.records.cases import Case
+from pavebench.records.results import AreaResult, Result, Scores, StallResult
+from pavebench.settings import DEFAULT_RESAMPLING, DEFAULT_SETTINGS, Resampling, Settings, Task
+
+Dataset = PathLike | Sequence[Case]
+_DEFAULT_WORKERS = 4  # each may hold a decoded mask, so memory grows with their number
+_FAILURES_SHOWN = 5
+
+
+def score_manifest(
+    manifest: Dataset,
+    predictions: PathLike,
+    *,
+    allow_guide: bool = False,
+    tasks: Collection[str] = (),
+    settings: Settings = DEFAULT_SETTINGS,
+    resampling: Resampling = DEFAULT_RESAMPLING,
+    workers: int | None = None,
+) -> Scores:
+    """Score a submission on every case and task of a dataset. What is missing fails.
+
+    Args:
+        manifest: A manifest file, or the cases that `load_manifest` gave.
+        predictions: A JSON Lines submission.
+        allow_guide: Also score cases that have not been reviewed.
+        tasks: Score only these tasks; all if empty.
+        workers: Threads, by default up to 4. Their number never changes a result.
+
+    Raises:
+        InputError: For a bad dataset or an unreadable submission. A bad prediction only fails
+            its own row.
+    """
+    cases = limited_to(cases_of(manifest, allow_guide), tasks)
+    submitted = [each for each in read_predictions(predictions) if not tasks or each.task in tasks]
+    pairs = pairing.pair_by_task(cases, submitted)
+    ignored = pairing.unpaired(submitted, pairs)
+    pairing.warn_about_pairing(Path(predictions), pairs, ignored)
+    return _scores(pairs, len(ignored), settings, resampling, workers)
+
+
+def score_case(
+    case: PathLike | Case,
+    predictions: PathLike,
+    *,
+    allow_guide: bool = False,
+    settings: Settings = DEFAULT_SETTINGS,
+    resampling: Resampling = DEFAULT_RESAMPLING,
+    workers: int | None = None,
+) -> Scores:
+    """Score every prediction that names one case, whatever its task. None counts as missing."""
+    loaded = case if isinstance(case, Case) else load_case(case, allow_guide=allow_guide)
+    submitted = read_predictions(predictions)
+    pairs = pairing.pair_with_case(loaded, submitted)
+    ignored = pairing.unpaired(submitted, pairs)
+    pairing.warn_about_pairing(Path(predictions), pairs, ignored)
+    if unknown := {pair.task for pair in pairs} - set(Task):
+        warn(f"{predictions}: unknown tasks are scored like semantic_mask: {some_of(unknown)}")
+    return _scores(pairs, len(ignored), settings, resampling, workers)
+
+
+def cases_of(dataset: Dataset, allow_guide: bool) -> Sequence[Case]:
+    if isinstance(dataset, str | os.PathLike):
+        return load_manifest(dataset, allow_guide=allow_guide)
+    if len({case.case_id for case in dataset}) < len(dataset):
+        raise InputError("two of the cases have the same id")
+    return dataset
+
+
+def limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
+    if absent := set(tasks) - {task for case in cases for task in case.tasks}:
+        raise InputError(f"no case of the dataset lists the task {some_of(absent)}")
+    if not tasks:
+        return cases
+    return [replace(case, tasks=tuple(t for t in case.tasks if t in tasks)) for case in cases]
+
+
+def _scores(
+    pairs: Sequence[pairing.Pair],
+    ignored: int,
+    settings: Settings,
+    resampling: Resampling,
+    workers: int | None,
+) -> Scores:
+    rows = _score_all(pairs, settings, workers)
+    areas = [row for row in rows if isinstance(row, AreaResult)]
+    stalls = [row for row in rows if isinstance(row, StallResult)]
+    return Scores(
+        summary=summarise_areas(areas, resampling),
+        results=areas,
+        stall_summary=summarise_stalls(stalls, resampling) if stalls else None,
+        stall_results=stalls,
+        ignored_predictions=ignored,
+        provenance=Provenance.record(
+            SCORES_FORMAT,
+            SCORES_VERSION,
+            packages=("pavebench", "numpy", "shapely"),
+            settings=asdict(settings) | asdict(resampling),
+            fingerprints=fingerprints(pairs),
+        ),
+    )
+
+
+def _score_all(
+    pairs: Sequence[pairing.Pair], settings: Settings, workers: int | None
+) -> list[Result]:
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}")
+    with ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS)) as pool:
+        outcomes = list(
+            zip(pairs, pool.map(partial(score_pair, settings=settings), pairs), strict=True)
+        )
+    pairing.warn_about_doubts((pair, doubt) for pair, (_, doubts) in outcomes for doubt in doubts)
+    failures = [
+        f"{pair.prediction.where}: {row.case_id} fails as {row.error}: {row.error_detail}"
+        for pair, (row, _) in outcomes
+        if pair.prediction and row.error_detail
+    ]
+    for failure in failures[:_FAILURES_SHOWN]:
+        warn(failure)
+    if rest := failures[_FAILURES_SHOWN:]:
+        warn(f"{counted(len(rest), 'more prediction')} failed; `pavebench validate` lists them all")
+    return [row for _, (row, _) in outcomes]

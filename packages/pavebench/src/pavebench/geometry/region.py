@@ -1,0 +1,71 @@
+"""A valid paved area, with the islands and outline that metrics ask of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from pavebench.geometry.arrays import Floats, Indices, Point, Shapes
+from pavebench.geometry.rings import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Valid polygons in pixels; possibly none.
+
+    Attributes:
+        islands: The unpaved areas that pavement encloses, as polygons.
+        outline: One row `x0, y0, x1, y1` an edge, all running the same way round the pavement.
+    """
+
+    shape: BaseGeometry
+    area: float
+    islands: Shapes
+    outline: Floats
+
+    @classmethod
+    def of(cls, shape: BaseGeometry) -> Self:
+        """Describe a valid Polygon or MultiPolygon."""
+        shape = shapely.orient_polygons(shape)
+        polygons = shapely.get_parts(shape)
+        rings = shapely.get_rings(polygons)
+        islands = _enclosed(shape) if len(polygons) > 1 else np.asarray(shapely.polygons(rings[1:]))
+        return cls(shape, shape.area, islands, ring_edges(rings)[0])
+
+    @property
+    def polygons(self) -> list[shapely.Polygon]:
+        return [polygon for polygon in shapely.get_parts(self.shape) if not polygon.is_empty]
+
+    def covers(self, point: Point) -> bool:
+        """Whether the point is on pavement. An edge counts as pavement."""
+        return self.shape.intersects(shapely.Point(point))
+
+    def parts(self) -> list[Part]:
+        rings = (shapely.get_rings(polygon) for polygon in self.polygons)
+        points = ([shapely.get_coordinates(ring) for ring in each] for each in rings)
+        return [Part(boundary, tuple(cutouts)) for boundary, *cutouts in points]
+
+
+def ring_edges(rings: Shapes) -> tuple[Floats, Indices]:
+    """The edges of shapely rings as rows `x0, y0, x1, y1`, and the ring that each belongs to."""
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    within_ring = ring[:-1] == ring[1:]
+    return np.hstack([points[:-1], points[1:]])[within_ring], ring[1:][within_ring]
+
+
+def polygonal(shape: BaseGeometry) -> BaseGeometry:
+    """Drop the lines and points that an overlay or a repair can leave beside the polygons."""
+    members = shapely.get_parts(shapely.get_parts(shape))
+    return shapely.MultiPolygon([each for each in members if isinstance(each, shapely.Polygon)])
+
+
+def _enclosed(shape: BaseGeometry) -> Shapes:
+    # Parts that touch can enclose an island that is a hole of none of them, as in a mask.
+    left, top, right, bottom = shape.bounds
+    unpaved = shapely.get_parts(shapely.box(left - 1, top - 1, right + 1, bottom + 1) - shape)
+    return np.asarray(unpaved[shapely.bounds(unpaved)[:, 0] >= left])
+
+
+EMPTY = Region.of(shapely.Polygon())

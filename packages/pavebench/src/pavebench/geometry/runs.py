@@ -1,0 +1,138 @@
+"""Masks as horizontal runs of pixels, so that work and memory follow the outline, not the area."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pavebench.errors import PredictionError
+from pavebench.geometry.arrays import Flags, Floats, Indices, Point, expand_ranges
+from pavebench.limits import MAX_MASK_RUNS
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Half-open ranges of positions `y * (width + 1) + x`, sorted and disjoint.
+
+    The spare position at the end of each row keeps a run from flowing into the next row.
+    """
+
+    width: int
+    height: int
+    starts: Indices
+    stops: Indices
+
+    @classmethod
+    def from_strips(cls, width: int, height: int, strips: Iterable[Flags]) -> Self:
+        """Encode a mask given as bands of rows, top first."""
+        pieces, offset, count = [np.empty(0, np.int64)], 0, 0
+        for strip in strips:
+            changes = np.diff(strip, axis=1, prepend=np.False_, append=np.False_)
+            pieces.append(np.flatnonzero(changes) + offset)
+            offset += changes.size
+            count += len(pieces[-1]) // 2
+            if count > MAX_MASK_RUNS:
+                detail = f"the mask has over {MAX_MASK_RUNS:,} runs of pavement; is it noise?"
+                raise PredictionError("over_limit", detail)
+        toggles = np.concatenate(pieces)
+        return cls(width, height, toggles[::2].copy(), toggles[1::2].copy())
+
+    @classmethod
+    def from_array(cls, mask: Flags) -> Self:
+        height, width = mask.shape
+        strips = (mask[top : top + 256] for top in range(0, height, 256))
+        return cls.from_strips(width, height, strips)
+
+    @property
+    def stride(self) -> int:
+        return self.width + 1
+
+    @property
+    def lengths(self) -> Indices:
+        return self.stops - self.starts
+
+    @property
+    def area(self) -> int:
+        return int(self.lengths.sum())
+
+    def sample(self, rows: Indices, columns: Indices) -> Flags:
+        """The pixels at every crossing of the given rows and columns, as an array."""
+        toggles = self._toggles()
+        pixels = np.empty((len(rows), len(columns)), bool)
+        for out, row in zip(pixels, rows * self.stride, strict=True):
+            first, last = np.searchsorted(toggles, [row, row + self.stride])
+            out[:] = np.searchsorted(toggles[first:last], row + columns, side="right") & 1
+        return pixels
+
+    def resized(self, width: int, height: int) -> Self:
+        """Give each new pixel the value of the old pixel under its centre."""
+        rows = (2 * np.arange(height) + 1) * self.height // (2 * height)
+        columns = (2 * np.arange(width) + 1) * self.width // (2 * width)
+        strips = (self.sample(rows[top : top + 256], columns) for top in range(0, height, 256))
+        return self.from_strips(width, height, strips)
+
+    def run_at(self, point: Point) -> int | None:
+        """The run that holds the pixel under a point, if one does."""
+        x, y = point
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            return None
+        position = int(y) * self.stride + int(x)
+        run = int(np.searchsorted(self.starts, position, side="right")) - 1
+        return run if run >= 0 and position < self.stops[run] else None
+
+    def covers(self, point: Point) -> bool:
+        return self.run_at(point) is not None
+
+    def overlaps(self, starts: Indices, stops: Indices) -> tuple[Indices, Indices, Indices]:
+        """For each meeting of a given range with a run: the range, the run, the shared length."""
+        first = np.searchsorted(self.stops, starts, side="right")
+        given, run = expand_ranges(first, np.searchsorted(self.starts, stops))
+        begins = np.maximum(starts[given], self.starts[run])
+        return given, run, np.minimum(stops[given], self.stops[run]) - begins
+
+    def components(self) -> Indices:
+        """Label each run with its 4-connected component."""
+        from scipy.sparse import coo_matrix, csgraph
+
+        count = len(self.starts)
+        above, below, _ = self.overlaps(self.starts + self.stride, self.stops + self.stride)
+        links = coo_matrix((np.ones(len(above), bool), (above, below)), shape=(count, count))
+        return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
+
+    def component_at(self, point: Point) -> Self:
+        """The 4-connected pavement under a point; empty if the point is not on pavement."""
+        run = self.run_at(point)
+        if run is None:
+            return self.select(np.zeros(len(self.starts), bool))
+        labels = self.components()
+        return self.select(labels == labels[run])
+
+    def holes(self) -> tuple[Self, Indices]:
+        """The 4-connected background that does not reach the image's edge, labelled from 0."""
+        row_starts = np.arange(self.height) * self.stride
+        row_ends = np.column_stack([row_starts, row_starts + self.width]).ravel()
+        toggles = np.setxor1d(self._toggles(), row_ends, assume_unique=True)
+        background = replace(self, starts=toggles[::2], stops=toggles[1::2])
+        labels = background.components()
+        y, x = np.divmod(background.starts, self.stride)
+        at_edge = (y == 0) | (y == self.height - 1) | (x == 0)
+        at_edge |= x + background.lengths == self.width
+        enclosed = ~np.isin(labels, labels[at_edge])
+        return background.select(enclosed), np.unique(labels[enclosed], return_inverse=True)[1]
+
+    def outline(self) -> Floats:
+        """The pixel edges between pavement and the rest, as rows `x0, y0, x1, y1`."""
+        toggles = self._toggles()
+        y, x = np.divmod(toggles, self.stride)
+        upright = np.column_stack([x, y, x, y + 1])
+        unlike_row_above = np.setxor1d(toggles, toggles + self.stride, assume_unique=True)
+        y, x = np.divmod(unlike_row_above, self.stride)
+        level = np.column_stack([x, y]).reshape(-1, 4)
+        return np.concatenate([upright, level], dtype=np.float64)
+
+    def select(self, kept: Flags) -> Self:
+        return replace(self, starts=self.starts[kept], stops=self.stops[kept])
+
+    def _toggles(self) -> Indices:
+        return np.column_stack([self.starts, self.stops]).ravel()

@@ -1,0 +1,124 @@
+"""Whether rings describe an area, why not, and what they describe once repaired."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from pavebench.geometry.arrays import Floats, Shapes
+from pavebench.geometry.region import Region, polygonal
+from pavebench.geometry.rings import Part, vertices, without_repeats
+from pavebench.limits import MAX_COORDINATE, MAX_CROSSINGS
+
+TOO_FEW_POINTS = "too_few_points"
+NON_FINITE = "non_finite"
+TOO_TANGLED = "too_tangled"
+
+
+class Assembled(NamedTuple):
+    """The area of some rings, repaired if they have a `fault`; None if they are beyond repair."""
+
+    region: Region | None
+    fault: str | None
+
+
+def assemble(parts: Sequence[Part]) -> Assembled:
+    """Join parts into one area. Rings may touch at points; parts may also adjoin or overlap."""
+    points = vertices(parts)
+    if not np.isfinite(points).all():
+        return Assembled(None, NON_FINITE)
+    if np.abs(points).max(initial=0) > MAX_COORDINATE:
+        return Assembled(None, "outside_image")
+
+    shapes, faults = [], []
+    for part in parts:
+        shape, fault = _valid_as_written(part), None
+        if shape is None:
+            shape, fault = _examine(part)
+        if shape is None:
+            return Assembled(None, fault)
+        shapes.append(shape)
+        faults.append(fault)
+    whole = shapes[0] if len(shapes) == 1 else polygonal(shapely.union_all(shapes))
+    return Assembled(Region.of(whole), next(filter(None, faults), None))
+
+
+def _valid_as_written(part: Part) -> BaseGeometry | None:
+    lengths = [len(ring) for ring in part.rings]
+    if min(lengths) < 3:
+        return None
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    rings = shapely.linearrings(np.concatenate(part.rings), indices=owners)
+    polygon: BaseGeometry = shapely.polygons(rings, indices=np.zeros(len(lengths), int))[0]
+    return polygon if polygon.is_valid else None
+
+
+def _examine(part: Part) -> tuple[BaseGeometry | None, str | None]:
+    """The boundary's every lobe minus all cutouts, and the first rule that the part breaks."""
+    boundary, *all_cutouts = map(without_repeats, part.rings)
+    cutouts = [ring for ring in all_cutouts if len(ring) >= 3]
+    if len(boundary) < 3:
+        return shapely.Polygon(), TOO_FEW_POINTS
+    if _too_tangled([boundary, *cutouts]):
+        return None, TOO_TANGLED
+
+    outer, inner = _filled(boundary), [_filled(ring) for ring in cutouts]
+    repaired = polygonal(outer - shapely.union_all(inner)) if inner else outer
+    if len(cutouts) < len(all_cutouts):
+        return repaired, TOO_FEW_POINTS
+    if _crosses_itself(boundary, outer):
+        return repaired, "self_intersecting_boundary"
+    if any(map(_crosses_itself, cutouts, inner)):
+        return repaired, "self_intersecting_cutout"
+    return repaired, _misplaced_cutout(outer, np.array(inner, dtype=object))
+
+
+def _filled(ring: Floats) -> BaseGeometry:
+    return polygonal(shapely.make_valid(shapely.Polygon(ring)))
+
+
+def _crosses_itself(ring: Floats, filled: BaseGeometry) -> bool:
+    # Past a crossing, a lobe counts negatively or twice in the signed area; a retraced edge is
+    # lost from the filled outline. Touching at a point changes neither.
+    written = shapely.Polygon(ring)
+    same_area = math.isclose(written.area, filled.area, rel_tol=1e-11)
+    return not (same_area and math.isclose(written.length, filled.length, rel_tol=1e-11))
+
+
+def _misplaced_cutout(outer: BaseGeometry, cutouts: Shapes) -> str | None:
+    shapely.prepare(outer)
+    clear = shapely.contains_properly(outer, cutouts)
+    for cutout in cutouts[~clear]:
+        if not shapely.intersects_xy(outer, shapely.get_coordinates(cutout)).all():
+            return "cutout_outside_boundary"
+        if not outer.covers(cutout) or _share_more_than_points(outer.boundary, cutout):
+            return "cutout_crosses_boundary"
+    tree = shapely.STRtree(cutouts)
+    for index, cutout in enumerate(cutouts):
+        later = (cutouts[other] for other in tree.query(cutout) if other > index)
+        if any(_share_more_than_points(cutout, other) for other in later):
+            return "overlapping_cutouts"
+    return None
+
+
+def _share_more_than_points(first: BaseGeometry, second: BaseGeometry) -> bool:
+    return first.intersection(second).length > 0
+
+
+def _too_tangled(rings: Sequence[Floats]) -> bool:
+    """Whether there are so many crossings that a repair, which visits each, would not end soon."""
+    ends = np.concatenate([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings])
+    if len(ends) ** 2 <= 2 * MAX_CROSSINGS:
+        return False
+    edges = np.asarray(shapely.linestrings(ends))
+    tree = shapely.STRtree(edges)
+    step = max(1, 500_000 // len(edges))
+    found = 0
+    for start in range(0, len(edges), step):
+        found += tree.query(edges[start : start + step], predicate="crosses").shape[1]
+        if found > 2 * MAX_CROSSINGS:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Scoring one answer against one case. No files, printing or shared state."""
