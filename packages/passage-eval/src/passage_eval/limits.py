@@ -18,8 +18,41 @@ MIN_CELL_M, MAX_CELL_M = 1e-3, 1e6
 MAX_SCENES = 10_000_000
 """Scenes in one cohort or one build. The largest released split has 900,000."""
 
-MAX_DEM_CELLS = 2**32
-"""Cells of one elevation file, before and after resampling. It is read a window at a time."""
+MAX_DEM_CELLS = 2**34
+"""Cells of one elevation file. It is read a window at a time."""
 
-MAX_WINDOW_CELLS = 2**28
-"""Cells of an elevation file that lie under one scene, or in one of the file's own blocks."""
+MAX_DEM_BLOCK_CELLS = 2**27
+"""Cells of one strip or tile inside an elevation file, which must be decompressed whole."""
+
+MAX_SHEETS = 1000
+"""Pieces, 300 km a side, of one elevation file: 90 million km², or twice Asia."""
+
+MAX_TILES = 1_000_000
+"""Tiles into which the elevation files of one build are cut: all the Earth's land at 30 m."""
+
+MAX_SCENE_SPAN_M = 500_000
+"""Side of a built scene on the ground. A flat grid cannot keep true distances much further."""
+
+MAX_SPEC_BYTES = 1 << 20
+"""Size of a run spec or a strata spec."""
+
+MAX_SPEC_VALUES = 100_000
+"""Values in a spec, once its YAML aliases are expanded."""
+
+MAX_SPEC_DEPTH = 32
+"""Nesting of a spec."""
+
+MAX_LINE_BYTES = 64 << 20
+"""One answer of a planner, or one line of a routes file."""
+
+MAX_PASSES = 1000
+"""Warm-up passes, or timed repeats, over a cohort."""
+
+MAX_WORKERS = 1024
+"""Workers on one machine."""
+
+MAX_RESAMPLES = 1_000_000
+"""Bootstrap draws, or swaps, of one comparison."""
+
+MAX_RESULT_BYTES = 1 << 30
+"""One stored JSON result, or the arrays of one `per_sample.npz` once unpacked."""

@@ -17,7 +17,7 @@ Cell = tuple[int, int]
 NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))
 """The eight moves, in row-major order."""
 
-_NODATA_MARKERS = (-9999.0, -32767.0, -32768.0, -99999.0, 32767.0, 65535.0)
+NODATA_MARKERS = (-9999.0, -32767.0, -32768.0, -99999.0, 32767.0, 65535.0)
 
 
 def as_plane(values: ArrayLike, name: str) -> NDArray[Any]:
@@ -40,7 +40,7 @@ def as_heights(elevation: ArrayLike) -> Floats:
     """Finite float64 metres in row-major order, copied only if need be."""
     heights = np.ascontiguousarray(as_plane(elevation, "elevation"), dtype=np.float64)
     for extreme in (float(heights.min()), float(heights.max())):
-        if not abs(extreme) <= MAX_HEIGHT_M or extreme in _NODATA_MARKERS:
+        if not abs(extreme) <= MAX_HEIGHT_M or extreme in NODATA_MARKERS:
             raise ValueError(
                 f"elevation must be finite metres, but holds {extreme:g}, which marks nodata; "
                 "fill such cells, and block them if they cannot be crossed"

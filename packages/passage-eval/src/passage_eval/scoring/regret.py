@@ -21,7 +21,7 @@ def apply_censored_penalty(
 
     A task has failed if its cost is not finite, its decoder failed or it crossed an obstacle.
 
-    >>> apply_censored_penalty([3, 3, float("inf")], [2, 2, 2], obstacle_violated=[0, 1, 0]).tolist()
+    >>> apply_censored_penalty([3, 3, np.inf], [2, 2, 2], obstacle_violated=[0, 1, 0]).tolist()
     [3.0, 2000000.0, 2000000.0]
     """
     predicted, oracle = _paired_costs(predicted_costs, oracle_costs)

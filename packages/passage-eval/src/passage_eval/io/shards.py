@@ -1,0 +1,146 @@
+"""Finding a split's Parquet files, on disk or on the Hub, and opening them."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from types import ModuleType
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evalcore.schemas import Provenance
+from passage_eval.errors import InputError
+from passage_eval.io import layout
+
+RELEASED_REPO = "thalesgroup/passage"
+
+_READ_BUFFER_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One Parquet file: a local path, or a path in one revision of a Hub dataset."""
+
+    path: str
+    repo: str | None = None
+    revision: str | None = None
+
+    @property
+    def name(self) -> str:
+        return "/".join(Path(self.path).parts[-3:])
+
+    def open(self) -> pq.ParquetFile:
+        """Open for streaming. A Hub file is first fetched into the Hub's own cache."""
+        local = self.path
+        if self.repo is not None:
+            with _hub(self.repo) as hub:
+                local = hub.hf_hub_download(
+                    self.repo, self.path, repo_type="dataset", revision=self.revision
+                )
+        with self.reading():
+            file = pq.ParquetFile(
+                local,
+                buffer_size=_READ_BUFFER_BYTES,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
+            stored_provenance(file)
+        return file
+
+    @contextmanager
+    def reading(self, sample_id: str | None = None) -> Iterator[None]:
+        """Turn whatever a damaged file raises into an error that names it."""
+        where = self.name if sample_id is None else f"{self.name}: sample {sample_id}"
+        try:
+            yield
+        except InputError:
+            raise
+        except (pa.ArrowException, OSError) as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"{where}: cannot be read as Parquet: {cause}") from error
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{where}: {error}") from error
+
+
+def stored_provenance(file: pq.ParquetFile) -> Provenance | None:
+    """How `build` made the file; None for one made elsewhere, as the released files are."""
+    stored = (file.metadata.metadata or {}).get(layout.PROVENANCE_KEY)
+    if stored is None:
+        return None
+    return Provenance.read(json.loads(stored), format=layout.FORMAT, newest=layout.FORMAT_VERSION)
+
+
+def require_columns(file: pq.ParquetFile, columns: Iterable[str]) -> None:
+    present = file.schema_arrow.names
+    for column in columns:
+        if present.count(column) != 1:
+            raise ValueError(f"the file needs one column named {column}")
+
+
+def find_shards(
+    resolution: int,
+    split: str,
+    path: str | os.PathLike[str] | None,
+    repo: str | None,
+    revision: str | None,
+) -> list[Shard]:
+    """A split's files in name order. A local path is never backed up by the Hub."""
+    if path is not None:
+        return _local_shards(Path(path).expanduser(), resolution, split)
+    if repo is None and revision is None:
+        raise InputError(
+            "no dataset is named; give dataset_path, a folder that `passage-eval build` wrote, "
+            "or dataset_revision, a commit of the Hub dataset"
+        )
+    repo = repo or RELEASED_REPO
+    if revision is None or not re.fullmatch("[0-9a-f]{40}", revision):
+        raise InputError(
+            f"{repo}: dataset_revision must be a commit of 40 hex digits, as a branch or tag "
+            f"can move; got {revision!r}"
+        )
+    folder = layout.split_folder(resolution, split)
+    with _hub(repo) as hub:
+        entries = hub.list_repo_tree(repo, folder, repo_type="dataset", revision=revision)
+        names = sorted(entry.path for entry in entries if _is_shard(entry.path))
+    if not names:
+        raise InputError(f"{repo}: {folder} holds no Parquet file at revision {revision}")
+    return [Shard(name, repo, revision) for name in names]
+
+
+def _local_shards(root: Path, resolution: int, split: str) -> list[Shard]:
+    if not root.is_dir():
+        raise InputError(f"{root}: no such dataset folder")
+    for name in (split, "val") if split == "validation" else (split,):
+        files = (root.resolve() / layout.split_folder(resolution, name)).glob("*.parquet")
+        if names := sorted(str(file) for file in files if _is_shard(file.name)):
+            return [Shard(name) for name in names]
+    held = sorted(
+        {file.parent.relative_to(root).as_posix() for file in root.glob("*x*/*/*.parquet")}
+    )
+    hint = f"it holds {', '.join(held)}" if held else "name the folder that holds <N>x<N>/<split>"
+    raise InputError(f"{root}: no Parquet file in {layout.split_folder(resolution, split)}; {hint}")
+
+
+def _is_shard(path: str) -> bool:
+    # macOS leaves a hidden `._name` beside each file that it copies to another file system.
+    return path.endswith(".parquet") and not PurePosixPath(path).name.startswith(".")
+
+
+@contextmanager
+def _hub(repo: str) -> Iterator[ModuleType]:
+    try:
+        import huggingface_hub
+    except ImportError as error:
+        raise InputError(
+            f"{repo}: reading from the Hub needs the `hub` extra of passage-eval; "
+            "install it, or download the files and give dataset_path"
+        ) from error
+    try:
+        yield huggingface_hub
+    except Exception as error:  # the client's errors share no base across its HTTP libraries
+        cause = " ".join(str(error).split())
+        raise InputError(f"{repo}: cannot be read from the Hub: {cause}") from error
