@@ -56,3 +56,6 @@ MAX_RESAMPLES = 1_000_000
 
 MAX_RESULT_BYTES = 1 << 30
 """One stored JSON result, or the arrays of one `per_sample.npz` once unpacked."""
+
+MAX_SIDECAR_BYTES = 16 << 20
+"""Size of a reproducibility sidecar."""

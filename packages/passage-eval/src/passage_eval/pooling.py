@@ -69,7 +69,8 @@ def primary_metrics_from_arrays(arrays: PerTask) -> dict[str, float]:
     """Pool per-task arrays into the six primary metrics, the counts and the regret summary.
 
     It reads `regret`, `assd`, `h95`, `success`, `obstacle_violation` and `valid_path`, and
-    `obstacle_cells` if present. Every row counts, so pick one repeat of a repeated run first.
+    `obstacle_cells` and `iou` if present. Every row counts, so pick one repeat of a repeated
+    run first.
     """
     columns = metric_columns(arrays)
     valid = columns["valid_path"]
@@ -81,6 +82,8 @@ def primary_metrics_from_arrays(arrays: PerTask) -> dict[str, float]:
     if "obstacle_cells" in arrays:
         crossed = np.asarray(arrays["obstacle_cells"])
         metrics["obstacle_cells_traversed_per_path"] = _mean(crossed[crossed > 0])
+    if "iou" in arrays:
+        metrics["path_iou_diagnostic"] = _mean(np.asarray(arrays["iou"])[valid])
     return metrics
 
 

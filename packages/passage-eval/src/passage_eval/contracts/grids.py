@@ -1,7 +1,6 @@
 """Height grids, masks and cells: checked, and brought to the one type that scoring uses."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,8 @@ Cell = tuple[int, int]
 
 NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))
 """The eight moves, in row-major order."""
+
+_NUMBERS = (int, float, np.integer, np.floating)
 
 NODATA_MARKERS = (-9999.0, -32767.0, -32768.0, -99999.0, 32767.0, 65535.0)
 
@@ -48,16 +49,18 @@ def as_heights(elevation: ArrayLike) -> Floats:
     return heights
 
 
-def as_obstacles(obstacles: ArrayLike | None, shape: tuple[int, ...]) -> Mask:
+def as_obstacles(
+    obstacles: ArrayLike | None, shape: tuple[int, ...], name: str = "obstacles"
+) -> Mask:
     """True where blocked, from booleans, 0/1 or 0/255. None blocks nothing."""
     if obstacles is None:
         return np.zeros(shape, dtype=np.bool_)
-    plane = as_plane(obstacles, "obstacles")
+    plane = as_plane(obstacles, name)
     if plane.shape != shape:
-        raise ValueError(f"obstacles have shape {plane.shape}, but the grid has {shape}")
+        raise ValueError(f"the shape of {name} is {plane.shape}, but the grid's is {shape}")
     blocked = np.ascontiguousarray(plane, dtype=np.bool_)
     if plane.dtype != np.bool_ and not any((plane[blocked] == on).all() for on in (1, 255)):
-        raise ValueError("obstacles must be booleans, 0/1 or 0/255; threshold them first")
+        raise ValueError(f"{name} must be booleans, 0/1 or 0/255; apply a threshold first")
     return blocked
 
 
@@ -86,4 +89,5 @@ def as_endpoints(start: Any, goal: Any, obstacles: Mask) -> tuple[Cell, Cell]:
 
 def is_amount(value: Any) -> bool:
     """Whether `value` is a finite number that is not negative. A boolean is no number."""
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
+    is_number = isinstance(value, _NUMBERS) and not isinstance(value, bool)
+    return is_number and bool(0 <= value < math.inf)

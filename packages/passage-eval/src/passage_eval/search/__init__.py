@@ -1,5 +1,6 @@
-"""Exact search on the eight-connected grid."""
+"""Search on the eight-connected grid. This is the only layer that compiles anything."""
 
-from passage_eval.search.solver import Solution, cost_to_go, solve
+from passage_eval.search.solution import Limits, Solution
+from passage_eval.search.solver import cost_to_go, solve
 
-__all__ = ["Solution", "cost_to_go", "solve"]
+__all__ = ["Limits", "Solution", "cost_to_go", "solve"]

@@ -1,28 +1,15 @@
 """Tasks in, optimal routes out: the checked face of the kernels."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from passage_eval.contracts import Cells, EdgeCosts, Floats, Task
+from passage_eval.contracts import EdgeCosts, Floats, Task
 from passage_eval.scoring import route_cost
 from passage_eval.search import kernels
+from passage_eval.search.solution import Solution
 
 _NO_LIMIT = 2**62
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """The outcome of a search. Unless it is `exact`, the path is empty and the cost infinite."""
-
-    status: Literal["exact", "no_path", "censored"]
-    path: Cells
-    cost: float
-    expansions: int
-    queue_operations: int
-    live_states: int
 
 
 def solve(

@@ -1,0 +1,84 @@
+"""Scoring a planner's paths in this process, with no timing and no files."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from passage_eval.contracts import PlannerOutput, PlanRequest, PlanResult, Scene
+from passage_eval.errors import InputWarning
+from passage_eval.pooling import Columns, primary_metrics_from_arrays
+from passage_eval.scoring import scene_strata, score_route
+
+
+def evaluate_planner(planner: Any, scenes: Iterable[Scene]) -> tuple[dict[str, float], Columns]:
+    """Run a planner on scenes and return its metrics and the per-task arrays behind them.
+
+    The planner has `predict_path(scene)` or `plan(request)`. It gets copies of each task without
+    the reference, and its routes are costed anew. One that raises fails that task, with a
+    warning; `arrays["problem"]` gives every failure's reason. Paths alone are scored here, so
+    `success` means connected, and nothing stops a planner that hangs: `passage-eval run` does.
+    """
+    if isinstance(planner, type) or not any(
+        hasattr(planner, name) for name in ("predict_path", "plan")
+    ):
+        raise TypeError(f"need an instance with predict_path or plan; got {planner!r}")
+    rows, raised = [], []
+    for scene in scenes:
+        request = PlanRequest.from_scene(scene)
+        try:
+            path, problem = _answer(planner, request)
+        except Exception as error:
+            path, problem = [], f"{type(error).__name__}: {error}"
+            raised.append(f"sample {scene.sample_id}: {problem}")
+        rows.append(_row(scene, path, problem))
+    if not rows:
+        raise ValueError("there is no scene to score")
+    if raised:
+        message = f"the planner raised on {len(raised)} of {len(rows)} tasks; first on {raised[0]}"
+        warnings.warn(message, InputWarning, stacklevel=2)
+
+    arrays = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    rates = {
+        "connected_path_rate": float(arrays["success"].mean()),
+        "legal_route_rate": float((arrays["success"] & ~arrays["obstacle_violation"]).mean()),
+    }
+    return primary_metrics_from_arrays(arrays) | rates, arrays
+
+
+def score_planner(planner: Any, scenes: Iterable[Scene]) -> dict[str, float]:
+    """The metrics of `evaluate_planner`, without its arrays."""
+    return evaluate_planner(planner, scenes)[0]
+
+
+def _answer(planner: Any, request: PlanRequest) -> tuple[Any, str]:
+    """The planner's route, and its own report of a failure, if any."""
+    if hasattr(planner, "predict_path"):
+        answer = planner.predict_path(request.to_scene())
+    else:
+        answer = planner.plan(request)
+    if isinstance(answer, PlanResult):
+        return answer.path, "" if answer.status == "ok" else f"the planner said {answer.status}"
+    return answer.predicted_path if isinstance(answer, PlannerOutput) else answer, ""
+
+
+def _row(scene: Scene, path: Any, problem: str) -> dict[str, Any]:
+    score = score_route(path, scene, ok=not problem)
+    return {
+        "task_id": scene.sample_id,
+        "sample_id": scene.sample_id,
+        "cluster_id": str(scene.metadata.get("cluster_id", "")),
+        "regret": score.regret,
+        "assd": score.assd,
+        "h95": score.h95,
+        "iou": score.iou,
+        "success": score.check.connected,
+        "obstacle_violation": score.check.violation,
+        "valid_path": score.valid,
+        "obstacle_cells": score.check.obstacle_cells,
+        "pred_costs": score.cost,
+        "oracle_costs": scene.oracle_cost,
+        "problem": problem or score.check.problem,
+        **scene_strata(scene),
+    }

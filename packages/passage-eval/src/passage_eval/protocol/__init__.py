@@ -1,0 +1,49 @@
+"""The evaluation protocol: scenes, planners, the six primary metrics and their comparison."""
+
+from passage_eval.contracts import DEFAULT_SEEDS, Planner, PlannerOutput, Scene
+from passage_eval.evaluation import evaluate_planner, score_planner
+from passage_eval.paired import (
+    SWAP_TEST,
+    SWAP_TEST_ASSUMPTIONS,
+    BootstrapDelta,
+    HolmBonferroniResult,
+    PairwiseDecision,
+    PrimaryComparison,
+    block_randomization_p_values,
+    compare_primary_metrics,
+    decide_pairwise,
+    holm_bonferroni,
+    multiseed_paired_bootstrap,
+    paired_bootstrap_delta,
+)
+from passage_eval.pooling import PRIMARY_METRICS, MetricFamily
+from passage_eval.protocol.contracts import BudgetSpec, GraphSpec, PlanRequest, PlanResult
+from passage_eval.scoring.regret import apply_censored_penalty
+
+__all__ = [
+    "DEFAULT_SEEDS",
+    "PRIMARY_METRICS",
+    "SWAP_TEST",
+    "SWAP_TEST_ASSUMPTIONS",
+    "BootstrapDelta",
+    "BudgetSpec",
+    "GraphSpec",
+    "HolmBonferroniResult",
+    "MetricFamily",
+    "PairwiseDecision",
+    "PlanRequest",
+    "PlanResult",
+    "Planner",
+    "PlannerOutput",
+    "PrimaryComparison",
+    "Scene",
+    "apply_censored_penalty",
+    "block_randomization_p_values",
+    "compare_primary_metrics",
+    "decide_pairwise",
+    "evaluate_planner",
+    "holm_bonferroni",
+    "multiseed_paired_bootstrap",
+    "paired_bootstrap_delta",
+    "score_planner",
+]
