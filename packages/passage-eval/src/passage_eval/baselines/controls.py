@@ -31,7 +31,7 @@ class ComponentControl(Baseline):
     | `variant` | The route |
     |---|---|
     | `direct` | The planner's own |
-    | `bounded_repair` | If that fails, its legal beginning, joined to the goal by a shortest route |
+    | `bounded_repair` | If that fails, its legal beginning and a shortest route on to the goal |
     | `exact_fallback` | If that fails, exact A* from the start |
     | `prediction_free` | The repair alone: a shortest route, blind to heights |
     | `exact_classical` | Exact A* |

@@ -1,12 +1,12 @@
 """From elevation files to the splits of a dataset."""
 
-import math
 import os
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from evalcore.schemas import Provenance
@@ -19,13 +19,13 @@ from passage_eval.io import layout
 from passage_eval.io.dem import METRES_PER_UNIT, Dem
 from passage_eval.io.writer import Row, built_provenance, replacing_splits, write_split
 from passage_eval.limits import MAX_SCENE_SPAN_M, MAX_SCENES, MAX_SIDE, MIN_CELL_M
+from passage_eval.parallel import map_ordered
 
 PathLike = str | os.PathLike[str]
 
 _MIN_SIDE = 4
 _BATCH_CELLS = 1 << 20
 _MAX_BATCH_SCENES = 32
-_BATCHES_AHEAD = 128
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def build_dataset(
     height_unit: str | None = None,
     start_rule: str = "uniform",
     executor: Executor | None = None,
-    progress: Callable[[int], object] | None = None,
+    progress: Callable[[], object] | None = None,
 ) -> BuildSummary:
     """Write `output/<N>x<N>/<split>/*.parquet` from GeoTIFFs in any coordinate system.
 
@@ -70,7 +70,7 @@ def build_dataset(
         start_rule: `uniform`, or `height` for the released data's rule, which favours a tile's
             highest and lowest cells.
         executor: Makes the scenes in parallel. They are the same with or without it.
-        progress: Called with the number of scenes finished since its last call.
+        progress: Called after each scene.
     """
     shares = _shares(splits)
     _check_sizes(resolution, n_samples, len(shares), seed, cell_size)
@@ -147,33 +147,20 @@ def _open_sources(paths: Sequence[PathLike], height_unit: str | None) -> list[De
 
 
 def _rows(recipe: Recipe, count: int, executor: Executor | None) -> Iterator[Row]:
-    """The split's rows in order, with a bounded number of batches made ahead of the writer."""
     if executor is None:
-        yield from iter_rows(recipe, range(count))
-        return
-    size = max(
-        1, min(_MAX_BATCH_SCENES, _BATCH_CELLS // recipe.resolution**2, math.ceil(count / 8))
-    )
-    ahead: deque[Future[list[Row]]] = deque()
-    try:
-        for first in range(0, count, size):
-            ahead.append(executor.submit(make_rows, recipe, range(first, min(first + size, count))))
-            if len(ahead) > _BATCHES_AHEAD:
-                yield from ahead.popleft().result()
-        while ahead:
-            yield from ahead.popleft().result()
-    finally:
-        for future in ahead:
-            future.cancel()
+        return iter_rows(recipe, range(count))
+    size = max(1, min(_MAX_BATCH_SCENES, _BATCH_CELLS // recipe.resolution**2))
+    batches = (range(first, min(first + size, count)) for first in range(0, count, size))
+    return chain.from_iterable(map_ordered(executor, partial(make_rows, recipe), batches))
 
 
 def _noted(
-    rows: Iterable[Row], blocks: set[str], progress: Callable[[int], object] | None
+    rows: Iterable[Row], blocks: set[str], progress: Callable[[], object] | None
 ) -> Iterator[Row]:
     for row in rows:
         blocks.add(row["metadata"]["cluster_id"])
         if progress is not None:
-            progress(1)
+            progress()
         yield row
 
 

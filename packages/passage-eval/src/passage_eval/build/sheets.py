@@ -5,6 +5,7 @@ across, and each gets a transverse Mercator projection centred on it.
 """
 
 import math
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -26,6 +27,9 @@ _EARTH_RADIUS_M = 6_371_000
 _TRUE_WITHIN = 0.002  # UTM's scale is off by up to 0.001, which is not worth blurring heights for
 _READ_CELLS = 1 << 23
 _EDGE_POINTS = 17
+
+# rasterio edits the warning filters while it warps an array, which threads must not do at once.
+_ONE_WARP_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -63,19 +67,21 @@ class Sheet:
             axis = int(part.width > part.height)
             halves = cut(part, 2 - axis, 1 + axis)
             return np.concatenate([self._resampled(half) for half in halves], axis=axis)
-        warp.reproject(
-            self.dem.heights(source),
-            heights,
-            src_transform=_moved(self.dem.transform, source),
-            src_crs=self.dem.crs,
-            dst_transform=_moved(self.transform, part),
-            dst_crs=self.crs,
-            resampling=Resampling.bilinear,
-            init_dest_nodata=False,
-            # Left to itself, GDAL sizes its filter anew for each part, which shows at the seams.
-            XSCALE=min(1.0, self.cols / self.window.width),
-            YSCALE=min(1.0, self.rows / self.window.height),
-        )
+        stored = self.dem.heights(source)
+        with _ONE_WARP_AT_A_TIME:
+            warp.reproject(
+                stored,
+                heights,
+                src_transform=_moved(self.dem.transform, source),
+                src_crs=self.dem.crs,
+                dst_transform=_moved(self.transform, part),
+                dst_crs=self.crs,
+                resampling=Resampling.bilinear,
+                init_dest_nodata=False,
+                # Left to itself, GDAL sizes its filter anew for each part, which shows at the seams.
+                XSCALE=min(1.0, self.cols / self.window.width),
+                YSCALE=min(1.0, self.rows / self.window.height),
+            )
         return heights
 
     def _source_window(self, part: Window) -> Window | None:
