@@ -78,7 +78,7 @@ class Sheet:
                 dst_crs=self.crs,
                 resampling=Resampling.bilinear,
                 init_dest_nodata=False,
-                # Left to itself, GDAL sizes its filter anew for each part, which shows at the seams.
+                # GDAL would size its filter anew for each part, which shows at the seams.
                 XSCALE=min(1.0, self.cols / self.window.width),
                 YSCALE=min(1.0, self.rows / self.window.height),
             )
