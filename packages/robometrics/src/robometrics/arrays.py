@@ -24,7 +24,7 @@ def to_floats(value: Data, name: str) -> Floats:
         value = [unwrap(item) for item in value]
     try:
         if isinstance(value, np.ma.MaskedArray):
-            return np.asarray(value.astype(np.float64).filled(np.nan))
+            return np.where(np.ma.getmaskarray(value), np.nan, to_floats(value.data, name))
         array = np.asarray(value)
         if array.dtype.kind in "cmM":  # these would convert, to the wrong numbers
             raise TypeError(f"got {array.dtype}")

@@ -86,7 +86,7 @@ class EvaluationResult:
         return next((metric for metric in reversed(self.results) if metric.name == name), None)
 
     def sample_values(self, name: str) -> list[float]:
-        """A metric's value on each of `samples`: NaN where it failed, was skipped or is undefined."""
+        """A metric's value on each of `samples`; NaN if failed, skipped or undefined."""
         return samples.read_values(*self._over_samples(name))
 
     def sample_errors(self, name: str) -> dict[int, str]:
@@ -144,9 +144,11 @@ class EvaluationResult:
                 f"result schema version {version!r:.40} is not one that this release reads "
                 f"({EVALUATION_RESULT_SCHEMA_VERSION}); upgrade robometrics if it is newer"
             )
-        metadata = expect_object(payload.get("metadata", {}), "metadata")
+        if "results" not in payload:
+            raise InputError('not a robometrics result: it has no "results"')
+        metadata = expect_object(payload.get("metadata") or {}, "metadata")
         provenance.read_provenance(metadata)  # refuses a newer format before anything is misread
-        stored = expect_list(payload.get("results", []), "results")
+        stored = expect_list(payload["results"], "results")
         return cls([MetricResult.from_dict(metric) for metric in stored], metadata)
 
     @classmethod
@@ -158,10 +160,7 @@ class EvaluationResult:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a result file. Raises `InputError`, naming the file, if it holds anything else."""
         try:
-            document = expect_object(parse(Path(path).read_text("utf-8-sig")), "a result")
-            if "results" not in document:  # it would load as empty, and pass every gate
-                raise InputError('not a robometrics result: it has no "results"')
-            return cls.from_dict(document)
+            return cls.from_json(Path(path).read_text("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
         except InputError as error:

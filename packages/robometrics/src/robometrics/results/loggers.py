@@ -35,8 +35,11 @@ def _flatten(metrics: Sequence[MetricResult], prefix: str) -> dict[str, float]:
         numbers[f"{metric.name}/passed"] = metric.passed
     summary = summarise(metrics)
     numbers |= {f"summary/{key}": summary[key] for key in _SUMMARY_KEYS}
-    start = f"{prefix.strip('/')}/".lstrip("/")
-    return {start + key: float(value) for key, value in numbers.items() if value is not None}
+    return {
+        f"{prefix.strip('/') or 'robometrics'}/{key}": int(value) if type(value) is bool else value
+        for key, value in numbers.items()
+        if value is not None
+    }
 
 
 def _library(name: str) -> Any:

@@ -69,7 +69,7 @@ class MetricResult:
         name = expect_object(payload, "a metric result").get("name")
         if not isinstance(name, str):
             raise InputError("a metric result needs a name")
-        metadata = dict(expect_object(payload.get("metadata", {}), f"{name}: metadata"))
+        metadata = dict(expect_object(payload.get("metadata") or {}, f"{name}: metadata"))
         passed, threshold = payload.get("passed"), payload.get("threshold")
         if passed not in (None, True, False):
             raise InputError(f"{name}: passed must be true, false or null, not {passed!r:.40}")

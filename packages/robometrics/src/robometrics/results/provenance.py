@@ -17,7 +17,7 @@ def record_provenance(
 ) -> dict[str, Any]:
     """What a result stores as `metadata["provenance"]`.
 
-    A setting that belongs to one metric is named `<metric>.<setting>`.
+    A setting or fingerprint that belongs to one metric is named `<metric>.<input>`.
     """
     record = Provenance.record(
         FORMAT,
@@ -42,9 +42,10 @@ def read_provenance(metadata: Mapping[str, Any]) -> Provenance | None:
 
 
 def mismatches(a: Provenance | None, b: Provenance | None, metrics: Collection[str]) -> list[str]:
-    """Differences in inputs and settings, leaving out the settings of other metrics."""
+    """Differences in inputs and settings, leaving out those that belong to other `metrics`."""
     if a is None or b is None:
         return []
-    owners = {name: name.rpartition(".")[0] for name in (*a.settings, *b.settings)}
+    names = (*a.settings, *b.settings, *a.fingerprints, *b.fingerprints)
+    owners = {name: name.rpartition(".")[0] for name in names}
     unrelated = [name for name, owner in owners.items() if owner and owner not in metrics]
     return a.differences(b, ignore=unrelated)

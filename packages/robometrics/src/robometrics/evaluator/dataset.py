@@ -1,0 +1,170 @@
+"""Scoring one metric on every sample, in blocks where it has a batched form."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robometrics.arrays import Data, Floats, as_floats
+from robometrics.evaluator.jobs import PATH_NAMES, Job
+from robometrics.evaluator.single import Inapplicable, score_sample
+from robometrics.evaluator.stacking import Positions, Stack, partition
+from robometrics.pooling import SampleScores
+from robometrics.results import Samples
+from robometrics.scoring.actors import as_actors, stack_actors
+from robometrics.scoring.definition import BuiltinMetric, Inputs, traits
+from robometrics.scoring.distances import BLOCK_CELLS, norms
+
+_MODE_WEIGHTS = ("probabilities", "log_weights")
+_STACKABLE = frozenset({"actor_trajs", "actor_valid", *_MODE_WEIGHTS})
+_GAPS = "the validity mask removes steps before the end, and this metric relies on each step's time"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Checked samples, with the inputs that they share and those that each has for itself."""
+
+    samples: Samples
+    stacks: list[Stack]
+    shared: Inputs
+    own: Mapping[str, Sequence[Any]]
+
+    def inputs(self, position: int) -> dict[str, Any]:
+        own = {name: column[position] for name, column in self.own.items()}
+        return {**self.shared, **{name: value for name, value in own.items() if value is not None}}
+
+
+def score_dataset(jobs: Sequence[Job], dataset: Dataset) -> list[SampleScores]:
+    """The metrics that applied to some sample, in the order in which they first did."""
+    found = [_Scorer(job, dataset).run() for job in jobs]
+    return sorted((scores for scores in found if scores is not None), key=_first_scored)
+
+
+def _first_scored(scores: SampleScores) -> int:
+    gaps = (at for at, position in enumerate(scores.skipped) if at != position)
+    return next(gaps, len(scores.skipped))
+
+
+class _Scorer:
+    """Collects one metric's outcomes over a dataset."""
+
+    def __init__(self, job: Job, dataset: Dataset) -> None:
+        self.job, self.dataset, definition = job, dataset, job.definition
+        self.varying = [name for name in dataset.own if name in job.parameters - {*job.overrides}]
+        explicit = {*dataset.shared, *dataset.own, *job.overrides}
+        self.uses_paths = bool(job.parameters & PATH_NAMES - explicit)
+        self.batch: Callable[..., Floats] | None = None
+        # Paths that come as explicit inputs have been neither checked nor stacked.
+        if isinstance(definition, BuiltinMetric) and not job.parameters & PATH_NAMES & explicit:
+            self.batch = definition.batch
+        values = np.full(dataset.samples.count, np.nan)
+        self.scores = SampleScores(definition.name, values, definition.unit, traits(definition))
+        self.attempted = np.zeros(len(values), dtype=bool)
+        self.inapplicable: list[tuple[Stack, Positions, str]] = []
+
+    def run(self) -> SampleScores | None:
+        for stack in self.dataset.stacks:
+            for rows in self._alike(stack):
+                self._score_alike(stack, rows)
+        if not (self.job.named or self.attempted.any()):
+            return None
+        # A gate must not pass, nor a mean improve, because awkward samples dropped out.
+        required = self.job.named or self.job.threshold is not None
+        for stack, rows, reason in self.inapplicable:
+            if required or stack.predictions is None:
+                self._fail(stack.positions[rows], reason)
+        self.scores.skipped = np.flatnonzero(~self.attempted).tolist()
+        return self.scores
+
+    def _alike(self, stack: Stack) -> list[Positions]:
+        """Rows that agree in every input that cannot be stacked."""
+        if not self.varying:
+            return [np.arange(len(stack.positions))]
+        columns = [(name, self.dataset.own[name]) for name in self.varying]
+        return partition(
+            tuple(_likeness(name, column[position]) for name, column in columns)
+            for position in stack.positions.tolist()
+        )
+
+    def _score_alike(self, stack: Stack, rows: Positions) -> None:
+        inputs = self.dataset.inputs(stack.positions[rows[0]])
+        # A built-in metric's test looks only at shapes, so the first row speaks for all.
+        builtin = isinstance(self.job.definition, BuiltinMetric)
+        if builtin and (reason := self.job.obstacle(self.job.pool(*stack.at(rows[0]), inputs))):
+            self.inapplicable.append((stack, rows, reason))
+            return
+        size = _block_size(stack, inputs if "actor_trajs" in self.job.parameters else {})
+        for start in range(0, len(rows), size):
+            block = rows[start : start + size]
+            if not self._score_block(stack, block, inputs):
+                for row in block.tolist():
+                    self._score_row(stack, row)
+        if stack.has_gaps and self.uses_paths and not self.job.definition.allows_gaps:
+            positions = stack.positions[rows]
+            self._fail(positions[self.attempted[positions]], _GAPS)
+
+    def _score_block(self, stack: Stack, rows: Positions, inputs: Inputs) -> bool:
+        """Whether the rows could be scored at once. If not, one by one finds which are at fault."""
+        if self.batch is None:
+            return False
+        positions = stack.positions[rows]
+        adjacent = rows[-1] - rows[0] + 1 == len(rows)
+        paths = stack.at(slice(rows[0], rows[-1] + 1) if adjacent else rows)
+        arguments = self.job.arguments(self.job.pool(*paths, inputs), inputs)
+        try:
+            values = self.batch(**self._stacked(arguments, positions))
+        except (ArithmeticError, TypeError, ValueError, Warning):
+            return False
+        if values.ndim > 1:  # a value or a vector a step, reduced as a single sample's would be
+            values = (norms(values) if values.ndim == 3 else values).mean(axis=1)
+        self.scores.values[positions], self.attempted[positions] = values, True
+        return True
+
+    def _stacked(self, arguments: dict[str, Any], positions: Positions) -> dict[str, Any]:
+        """Give actors and mode weights a first axis: one row a sample, or one for them all."""
+
+        def column(name: str, count: int) -> list[Any]:
+            shared = arguments.pop(name, None)
+            if name not in self.varying:
+                return [shared] * count
+            return [self.dataset.own[name][position] for position in positions.tolist()]
+
+        count = len(positions) if _STACKABLE.intersection(self.varying) else 1
+        if "actor_trajs" in arguments:
+            scenes = zip(column("actor_trajs", count), column("actor_valid", count), strict=True)
+            arguments["actor_trajs"] = stack_actors([as_actors(*scene) for scene in scenes])
+        for name in _MODE_WEIGHTS:
+            if name in arguments:
+                arguments[name] = as_floats(column(name, count), name)
+        return arguments
+
+    def _score_row(self, stack: Stack, row: int) -> None:
+        position = stack.positions[row]
+        outcome = score_sample(self.job, *stack.at(row), self.dataset.inputs(position))
+        if isinstance(outcome, Inapplicable):
+            self.inapplicable.append((stack, np.array([row]), outcome.reason))
+        elif outcome.error is not None:
+            self._fail(stack.positions[[row]], outcome.error)
+        else:
+            self.scores.values[position], self.attempted[position] = outcome.value, True
+            self.scores.unit = outcome.unit
+            if outcome.passed is not None:
+                self.scores.verdicts.append(outcome.passed)
+
+    def _fail(self, positions: Positions, reason: str) -> None:
+        self.scores.values[positions], self.attempted[positions] = np.nan, True
+        for position in positions.tolist():
+            self.scores.errors[position] = f"sample {self.dataset.samples.name(position)}: {reason}"
+
+
+def _likeness(name: str, value: Data) -> Hashable:
+    if name in _STACKABLE:
+        return value is None
+    return ("number", value) if isinstance(value, int | float) else id(value)
+
+
+def _block_size(stack: Stack, inputs: Inputs) -> int:
+    cells = max((points.size for points in stack.at(0) if points is not None), default=1)
+    actors = inputs.get("actor_trajs")
+    return max(1, BLOCK_CELLS // (cells * max(1, len(actors) if isinstance(actors, Sized) else 1)))

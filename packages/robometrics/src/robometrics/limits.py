@@ -1,0 +1,25 @@
+"""The most that the readers accept. Each limit lies well above real use."""
+
+MAX_TEXT_BYTES = 256 * 2**20
+"""One CSV, JSON or pose file."""
+
+MAX_DECODED_BYTES = 2**30
+"""What one `.npy`, `.npz` or Parquet file holds once decompressed, with numbers as float64."""
+
+MAX_COLUMNS = 1_000
+"""Columns of a table."""
+
+MAX_TITLE_LINES = 50
+"""Lines above a table's header, or above the first pose, not counting blanks and comments."""
+
+MAX_POSES = 5_000_000
+"""Poses in one file or bag topic: nearly seven hours at 200 Hz."""
+
+MAX_FOLDER_FILES = 500_000
+"""Files in a dataset folder."""
+
+MAX_MESSAGE_DEPTH = 16
+"""Nested `pose` and `position` fields in an exported ROS message."""
+
+MAX_COORDINATE = 1e100
+"""The size of a coordinate given to the evaluator; beyond it, powers of distances overflow."""

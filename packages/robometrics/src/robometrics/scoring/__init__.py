@@ -1,0 +1,1 @@
+"""Pure functions from arrays to scores: no files, printing or state."""

@@ -1,0 +1,98 @@
+"""Whether tasks succeeded, and how a manipulator went about them."""
+
+from functools import partial
+
+from robometrics.arrays import Data, as_floats, as_mask, as_shaped, check_same_shape, positive
+from robometrics.scoring import shapes
+from robometrics.scoring.declare import metric
+from robometrics.scoring.distances import checked_paths, distances, norms
+from robometrics.scoring.metrics.incidents import share_of_tries
+from robometrics.scoring.metrics.physics import as_rows
+
+_success_metric = partial(metric, "task", higher_is_better=True)
+
+
+@_success_metric("ratio")
+def task_success_rate(outcomes: Data) -> float:
+    """The share of outcomes that are true.
+
+    >>> task_success_rate([1, 0, 1, 1])
+    0.75
+    """
+    return float(as_mask(as_shaped(outcomes, "outcomes", "(N,)", 1), "outcomes").mean())
+
+
+@_success_metric("ratio", defaults=["tolerance"])
+def goal_reaching_accuracy(positions: Data, goals: Data, tolerance: float = 1.0) -> float:
+    """The share of positions within `tolerance` of their goals.
+
+    >>> goal_reaching_accuracy([[0, 0], [0, 0]], [[3, 4], [6, 0]], tolerance=5)
+    0.5
+    """
+    reached = as_shaped(positions, "positions", "(N, D)", 2)
+    wanted = as_shaped(goals, "goals", "(N, D)", 2)
+    check_same_shape(positions=reached, goals=wanted)
+    return float((distances(reached, wanted) <= positive(tolerance, "tolerance")).mean())
+
+
+@_success_metric("ratio")
+def grasp_success_rate(attempts: Data, successes: Data) -> float:
+    """The share of attempted grasps that succeeded; NaN if there was none.
+
+    >>> grasp_success_rate([1, 1, 0], [1, 0, 0])
+    0.5
+    """
+    return share_of_tries(attempts=attempts, successes=successes, allow_empty=False)
+
+
+@_success_metric("score", defaults=["threshold"])
+def contact_richness(contact_forces: Data, threshold: float = 0.1) -> float:
+    """The share of steps whose contact force exceeds `threshold` in size.
+
+    >>> contact_richness([0.1, -0.2])
+    0.5
+    """
+    sizes = norms(as_rows(contact_forces, "contact_forces"))
+    return float((sizes > positive(threshold, "threshold")).mean())
+
+
+@_success_metric("score")
+def force_limit_compliance(forces: Data, max_force: float) -> float:
+    """The share of steps whose force is at most `max_force` in size.
+
+    >>> force_limit_compliance([[3, 4], [6, 0]], max_force=5)
+    0.5
+    """
+    return float((norms(as_rows(forces, "forces")) <= positive(max_force, "max_force")).mean())
+
+
+@metric("task", "ratio")
+def joint_limit_violation_rate(joint_angles: Data, lower_limits: Data, upper_limits: Data) -> float:
+    """The share of steps at which some joint is strictly outside its limits.
+
+    >>> joint_limit_violation_rate([[1, 0], [0, 1.5]], [-1, -1], [1, 1])
+    0.5
+    """
+    angles = as_shaped(joint_angles, "joint_angles", "(T, J)", 2)
+    lower, upper = as_floats(lower_limits, "lower_limits"), as_floats(upper_limits, "upper_limits")
+    if not lower.shape == upper.shape == angles.shape[1:]:
+        raise ValueError(f"need a lower and an upper limit for each of {angles.shape[1]} joints")
+    if (lower >= upper).any():
+        raise ValueError("each lower limit must be below its upper limit")
+    return float(((angles < lower) | (angles > upper)).any(axis=1).mean())
+
+
+@metric(
+    "task",
+    "meters",
+    shapes=shapes.paired_paths("ee_traj", "target_traj"),
+    batch=lambda ee_traj, target_traj: distances(ee_traj, target_traj),
+    allows_gaps=True,
+)
+def end_effector_tracking_error(ee_traj: Data, target_traj: Data) -> float:
+    """The mean distance between the end effector and its target.
+
+    >>> end_effector_tracking_error([[0, 0, 0], [0, 0, 1]], [[0, 0, 0], [0, 0, 0]])
+    0.5
+    """
+    return float(distances(*checked_paths(ee_traj=ee_traj, target_traj=target_traj)).mean())
