@@ -1,0 +1,134 @@
+"""Commands that run a planner, or score its routes."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from passage_eval.cli import console
+from passage_eval.cli.options import AsJson, Resume, Scheduler, SpecFile, Workers
+from passage_eval.errors import InputError
+
+if TYPE_CHECKING:
+    from passage_eval.runs.scores import SeriesScore
+
+
+class CoordinateOrder(StrEnum):
+    ROW_COL = "row_col"
+    XY = "xy"
+
+
+def init_spec(
+    out: Annotated[Path, typer.Option("--out", "--output", help="The file to write.")] = Path(
+        "spec.yaml"
+    ),
+) -> None:
+    """Write a starter run spec."""
+    from passage_eval.runs.starter import write_starter_spec
+
+    write_starter_spec(out)
+    console.say(f"Wrote {out}. Name your planner and your tasks in it, then try `conform`.")
+
+
+def conform(
+    spec: SpecFile,
+    output: Annotated[Path, typer.Option(help="The folder for the checks' records.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check the harness, then the planner on one task. Exits 1 if a check fails."""
+    from passage_eval import conformance
+    from passage_eval.runs.spec import load_spec
+
+    result = conformance.conform(load_spec(spec), output)
+    if as_json:
+        console.print_json(result)
+    else:
+        rows = [(c.name, "pass" if c.passed else "FAIL", c.detail) for c in result.checks]
+        console.print_table(["check", "result", "detail"], rows)
+    if not result.passed:
+        raise typer.Exit(1)
+
+
+def run(
+    spec: SpecFile,
+    output: Annotated[Path, typer.Option(help="The run's folder; each seed gets one in it.")],
+    resume: Resume = False,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Qualify the references, run the planner on every task, and save each request."""
+    from passage_eval.execution.runner import run_spec
+    from passage_eval.parallel import open_executor
+    from passage_eval.runs.spec import load_spec
+
+    source = load_spec(spec)
+    with open_executor(workers, scheduler) as executor, console.observer(as_json) as observer:
+        homes = run_spec(source, output, resume=resume, executor=executor, observer=observer)
+    if as_json:
+        console.print_json({"seed_folders": [str(home) for home in homes]})
+    else:
+        console.say(f"Saved to {output}.")
+
+
+def score(
+    run: Annotated[Path | None, typer.Option(help="A run's folder, or one seed's.")] = None,
+    routes: Annotated[
+        Path | None, typer.Option(help="Routes made elsewhere, as JSON lines; needs --spec.")
+    ] = None,
+    spec: Annotated[Path | None, typer.Option(help="The spec of the routes' tasks.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="A new folder: for a copy of --run, or for --routes.")
+    ] = None,
+    coordinate_order: Annotated[
+        CoordinateOrder, typer.Option(help="How --routes writes a cell; x is the column.")
+    ] = CoordinateOrder.ROW_COL,
+    dataset_path: Annotated[
+        Path | None, typer.Option(help="Where the tasks of --run are, if they have moved.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score saved routes. The planner is never loaded."""
+    from passage_eval.execution.importing import import_routes
+    from passage_eval.execution.offline import score_run
+    from passage_eval.runs.spec import load_spec
+
+    with console.observer(as_json) as observer:
+        if run and not (routes or spec):
+            scores = score_run(run, output, dataset=dataset_path, observer=observer)
+        elif routes and spec and output and not (run or dataset_path):
+            xy = coordinate_order is CoordinateOrder.XY
+            import_routes(load_spec(spec), routes, output, xy=xy, observer=observer)
+            scores = score_run(output, observer=observer)
+        else:
+            raise InputError("give --run, or else --routes with --spec and --output")
+    print_scores(scores, as_json)
+
+
+def export_tasks(
+    spec: SpecFile,
+    output: Annotated[Path, typer.Option(help="A new folder for the tasks.")],
+) -> None:
+    """Write a spec's tasks without their references, for a planner that runs elsewhere."""
+    from passage_eval.execution import export
+    from passage_eval.runs.spec import load_spec
+
+    with console.observer() as observer:
+        count = export.export_tasks(load_spec(spec), output, observer)
+    console.say(f"Wrote {count:,} tasks to {output}.")
+
+
+def print_scores(scores: "list[SeriesScore]", as_json: bool) -> None:
+    from passage_eval.reporting import sections
+    from passage_eval.runs.failures import FailureCounts
+
+    for note in dict.fromkeys(note for score in scores for note in score.notes):
+        console.tell(f"warning: {note}")
+    if as_json:
+        console.print_json(scores)
+        return
+    console.say(sections.seed_scores_table(scores).text())
+    if failures := FailureCounts(f for score in scores for f in score.failures).most_common():
+        table = sections.failures_table((scores[0].method_name, failure) for failure in failures)
+        console.say(f"\n{table.text()}")

@@ -1,0 +1,174 @@
+"""Scoring saved routes against the reloaded tasks. No planner is ever imported."""
+
+import os
+import shutil
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalcore.storage import to_jsonable
+from passage_eval.contracts import Scene
+from passage_eval.errors import InputError
+from passage_eval.execution.cohorts import spec_cohort
+from passage_eval.execution.observer import SILENT, Observer
+from passage_eval.execution.references import label_hash, with_qualified_reference
+from passage_eval.execution.tally import Tally
+from passage_eval.io.cohort import Cohort, scene_fingerprint
+from passage_eval.io.per_sample import METRIC_CONTRACT, write_per_sample_npz
+from passage_eval.runs import folders
+from passage_eval.runs.records import Manifest, Qualification, QualifiedTask
+from passage_eval.runs.request_log import saved_requests
+from passage_eval.runs.scores import ScoreReceipt, SeriesScore, WorstRoutes
+from passage_eval.scoring import RouteScore, scene_strata, score_route
+
+
+def score_run_artifact(
+    run: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    dataset_path: str | os.PathLike[str] | None = None,
+) -> dict[int | None, dict[str, Any]]:
+    """Score a run's saved routes, and return each seed's `metrics.json` as a dict.
+
+    The tasks are read again and checked against the run's hashes; legality and cost are
+    recomputed. The planner is not imported, and need not exist any more.
+
+    Args:
+        run: A run's folder, or one of its seed folders.
+        output: Copy the run to this empty folder and score the copy.
+        dataset_path: Where the tasks are, if they or the run have moved.
+    """
+    scores = score_run(
+        Path(run),
+        None if output is None else Path(output),
+        dataset=None if dataset_path is None else Path(dataset_path),
+    )
+    return {score.seed: to_jsonable(score) for score in scores}
+
+
+@dataclass(frozen=True)
+class _Series:
+    folder: Path
+    manifest: Manifest
+    tally: Tally
+
+
+def score_run(
+    run: Path,
+    output: Path | None = None,
+    *,
+    dataset: Path | None = None,
+    observer: Observer = SILENT,
+) -> list[SeriesScore]:
+    """Score every series of every seed in one pass over the tasks; return the warm ones."""
+    homes = folders.seed_folders(run)
+    dataset = dataset or folders.recall_dataset(homes[0])
+    if output is not None:
+        homes = _copy(run, homes, output, dataset)
+    every = [series for home in homes for series in _open_seed(home)]
+    first = every[0]
+    for series in every:
+        if (
+            series.manifest.files[folders.QUALIFICATION]
+            != first.manifest.files[folders.QUALIFICATION]
+        ):
+            _check_same_tasks(first.folder, series.folder)
+    cohort = _reload(first, dataset)
+    _tally_routes(every, cohort, observer)
+    scores = [_save(series, cohort) for series in every]
+    return [score for score in scores if score.series == "warm"]
+
+
+def _copy(run: Path, homes: list[Path], output: Path, dataset: Path | None) -> list[Path]:
+    folders.check_empty(output, "choose another --output")
+    if any(output.resolve().is_relative_to(home.resolve()) for home in homes):
+        raise InputError(f"{output}: a copy cannot lie inside the folder that it copies")
+    copies = [output / home.relative_to(run) for home in homes]
+    for home, copy in zip(homes, copies, strict=True):
+        # Without modes, so that a read-only run can be scored this way.
+        for file in filter(Path.is_file, home.rglob("*")):
+            target = copy / file.relative_to(home)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+        folders.remember_dataset(copy, dataset)
+    return copies
+
+
+def _open_seed(home: Path) -> list[_Series]:
+    own = _open_series(home)
+    if own.manifest.series != "warm":
+        return [own]
+    others = [series for series in own.manifest.spec.passes if series != "warm"]
+    return [own, *(_open_series(folders.series_folder(home, series)) for series in others)]
+
+
+def _open_series(folder: Path) -> _Series:
+    manifest = folders.finished_manifest(folder)
+    folders.check_unedited(folder, folders.RUN_FILES, manifest.files)
+    n_tasks = len(manifest.roster)
+    # The qualification lists the tasks too, and one list serves all series.
+    manifest = replace(manifest, roster=[], input_hashes=[])
+    return _Series(folder, manifest, Tally(manifest, n_tasks))
+
+
+def _check_same_tasks(first: Path, other: Path) -> None:
+    ours, theirs = (Qualification.read(folder / folders.QUALIFICATION) for folder in (first, other))
+    if ours.tasks != theirs.tasks:
+        raise InputError(f"{other}: it was run on other tasks than {first}; score each by itself")
+
+
+def _reload(series: _Series, dataset: Path | None) -> Cohort:
+    spec = series.manifest.spec
+    if not (dataset.exists() if dataset else not spec.dataset_path):
+        raise InputError(
+            f"{series.folder}: its tasks ({dataset or spec.dataset_path}) are not where they "
+            "were; name their folder with `score --dataset-path`"
+        )
+    return spec_cohort(spec, dataset)
+
+
+def _tally_routes(every: list[_Series], cohort: Cohort, observer: Observer) -> None:
+    home = every[0].folder
+    tasks = Qualification.read(home / folders.QUALIFICATION).tasks
+    if list(cohort.sample_ids) != [task.sample_id for task in tasks]:
+        raise InputError(f"{home}: the dataset no longer holds the tasks that were run, in order")
+    with ExitStack() as stack:
+        streams = [stack.enter_context(closing(saved_requests(each.folder))) for each in every]
+        for done, (scene, task) in enumerate(zip(cohort, tasks, strict=True), 1):
+            scene = _verified(scene, task, home)
+            strata = scene_strata(scene)
+            scores: dict[tuple[str, bool], RouteScore] = {}  # repeats mostly give the same route
+            for series, stream in zip(every, streams, strict=True):
+                for record, route in islice(stream, series.manifest.repeats):
+                    ok = record.status == "ok"
+                    if (key := (record.route_hash, ok)) not in scores:
+                        scores[key] = score_route(route, scene, reference_cost=task.cost, ok=ok)
+                    series.tally.add(scene, task, strata, record, route, scores[key])
+            observer.progress("scoring", done, len(tasks))
+
+
+def _verified(scene: Scene, task: QualifiedTask, home: Path) -> Scene:
+    if (scene_fingerprint(scene), label_hash(scene)) != (task.input_hash, task.label_hash):
+        raise InputError(f"{home}: sample {task.sample_id}: the dataset has changed since the run")
+    return with_qualified_reference(scene, task)
+
+
+def _save(series: _Series, cohort: Cohort) -> SeriesScore:
+    folder, tally = series.folder, series.tally
+    score = tally.score()
+    write_per_sample_npz(
+        folder / folders.PER_SAMPLE, tally.columns(cohort.sample_ids, cohort.blocks)
+    )
+    score.write(folder / folders.METRICS)
+    worst = WorstRoutes(provenance=WorstRoutes.stamp(), routes=tally.worst.routes())
+    worst.write(folder / folders.WORST_ROUTES)
+    ScoreReceipt(
+        provenance=ScoreReceipt.stamp(),
+        metric_contract=METRIC_CONTRACT,
+        files=folders.digests(folder, folders.SCORED_FILES),
+    ).write(folder / folders.RECEIPT)
+    return score

@@ -1,0 +1,157 @@
+"""Confirming, before any planner runs, that every task's reference is legal and optimal."""
+
+import math
+import os
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from evalcore.storage import canonical_hash
+from passage_eval.contracts import Scene
+from passage_eval.errors import InputError
+from passage_eval.execution.cohorts import batches
+from passage_eval.execution.identity import evaluator_hash
+from passage_eval.execution.observer import SILENT, Observer
+from passage_eval.execution.references import as_moves, label_hash
+from passage_eval.io.cohort import Cohort, scene_fingerprint
+from passage_eval.parallel import map_ordered
+from passage_eval.runs.records import Qualification, QualifiedTask
+from passage_eval.runs.spec import INDEPENDENT_REFERENCE, RunSpec, SpecFile
+from passage_eval.scoring import check_route, route_cost
+
+_REASONS_SHOWN = 20
+
+_Batch = tuple[Iterable[Scene], list[QualifiedTask | None]]
+
+
+class _Unqualified(Exception):
+    pass
+
+
+def qualify(
+    source: SpecFile,
+    cohort: Cohort,
+    executor: Executor | None = None,
+    observer: Observer = SILENT,
+) -> Qualification:
+    """Read and hash every task, and search those that no earlier run has confirmed."""
+    spec, cache = source.spec, _cache_file(source, cohort)
+    known = _cached_tasks(cache)
+    work = (
+        (scenes, [known.get(cohort.sample_ids[task]) for task in tasks])
+        for tasks, scenes in batches(cohort, range(len(cohort)), executor)
+    )
+    results: list[QualifiedTask | str] = []
+    for batch in map_ordered(executor, partial(_qualify_batch, spec), work):
+        results += batch
+        observer.progress("qualifying references", len(results), len(cohort))
+    if reasons := [result for result in results if isinstance(result, str)]:
+        raise InputError(_refusal(source, reasons, len(results)))
+
+    qualification = _freeze(spec, [task for task in results if isinstance(task, QualifiedTask)])
+    if any(known.get(task.sample_id) != task for task in qualification.tasks):
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            qualification.write(cache)
+    return qualification
+
+
+def _qualify_batch(spec: RunSpec, batch: _Batch) -> list[QualifiedTask | str]:
+    results: list[QualifiedTask | str] = []
+    for scene, known in zip(*batch, strict=True):
+        hashes = scene_fingerprint(scene), label_hash(scene)
+        if known is not None and (known.input_hash, known.label_hash) == hashes:
+            results.append(known)
+            continue
+        try:
+            cost, expansions, moves = _confirm(spec, scene)
+            results.append(QualifiedTask(scene.sample_id, *hashes, cost, expansions, moves))
+        except _Unqualified as reason:
+            results.append(f"sample {scene.sample_id}: {reason}")
+    return results
+
+
+def _confirm(spec: RunSpec, scene: Scene) -> tuple[float, int, str | None]:
+    from passage_eval.search import solve  # late: a cached cohort never loads the kernel
+
+    independent = spec.reference_policy == INDEPENDENT_REFERENCE
+    stored_cost = math.nan if independent else _stored_cost(scene)
+    solution = solve(scene, max_expansions=spec.reference_max_expansions)
+    if solution.status == "censored":
+        raise _Unqualified(
+            f"the exact search needs more than reference_max_expansions "
+            f"({spec.reference_max_expansions}); raise it, or set it to null"
+        )
+    if solution.status == "no_path":
+        raise _Unqualified("no route leads from the start to the goal")
+    if independent:
+        return solution.cost, solution.expansions, as_moves(solution.path)
+    if not scene.graph.same_cost(solution.cost, stored_cost):
+        raise _Unqualified(
+            f"the stored route costs {stored_cost:.12g}, but the optimum is {solution.cost:.12g}; "
+            "was it made under another corner rule?"
+        )
+    return solution.cost, solution.expansions, None
+
+
+def _stored_cost(scene: Scene) -> float:
+    check = check_route(scene.oracle_path, scene)
+    if check.cells is None or not check.valid:
+        raise _Unqualified(f"the stored reference is not legal: {check.problem}")
+    cost = route_cost(check.cells, scene)
+    if not scene.graph.same_cost(cost, scene.oracle_cost):
+        raise _Unqualified(
+            f"the stored cost is {scene.oracle_cost:.12g}, but the stored route costs {cost:.12g}"
+        )
+    return cost
+
+
+def _freeze(spec: RunSpec, tasks: list[QualifiedTask]) -> Qualification:
+    independent = spec.reference_policy == INDEPENDENT_REFERENCE
+    references = [
+        spec.reference_policy,
+        spec.reference_cohort_id if independent else None,
+        _digest(f"{task.input_hash} {task.moves or task.label_hash}" for task in tasks),
+    ]
+    return Qualification(
+        provenance=Qualification.stamp(
+            reference_policy=spec.reference_policy,
+            reference_max_expansions=spec.reference_max_expansions,
+        ),
+        dataset_hash=_digest(task.input_hash for task in tasks),
+        reference_identity=canonical_hash(references),
+        tasks=tasks,
+    )
+
+
+def _digest(items: Iterable[str]) -> str:
+    """Sorted, so that the same tasks in another order are the same cohort."""
+    return canonical_hash(sorted(items))
+
+
+def _refusal(source: SpecFile, reasons: list[str], total: int) -> str:
+    hidden = len(reasons) - _REASONS_SHOWN
+    lines = reasons[:_REASONS_SHOWN] + [f"and {hidden} more"] * (hidden > 0)
+    return "\n  ".join(
+        [f"{source.name}: {len(reasons)} of {total} references do not qualify:", *lines]
+    )
+
+
+def _cache_file(source: SpecFile, cohort: Cohort) -> Path:
+    spec = source.spec
+    key = [
+        evaluator_hash(),
+        [str(source.dataset_path and source.dataset_path.resolve()), spec.dataset_revision],
+        [spec.resolution, cohort.split, spec.task_variant, cohort.graph.identity(), len(cohort)],
+        [spec.reference_policy, spec.reference_max_expansions],
+    ]
+    shared = source.resolve(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "passage-eval"
+    return Path(os.environ.get("PASSAGE_EVAL_CACHE") or shared) / f"{canonical_hash(key)}.json"
+
+
+def _cached_tasks(cache: Path) -> dict[str, QualifiedTask]:
+    try:
+        return {task.sample_id: task for task in Qualification.read(cache).tasks}
+    except (OSError, InputError):
+        return {}

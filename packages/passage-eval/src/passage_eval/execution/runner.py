@@ -1,0 +1,175 @@
+"""Running every request of a spec, and saving each as it ends."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from evalcore.schemas import Hardware
+from passage_eval.contracts import Scene
+from passage_eval.errors import InputError
+from passage_eval.execution import identity, preparation
+from passage_eval.execution.cohorts import batches, spec_cohort
+from passage_eval.execution.judging import Judge
+from passage_eval.execution.observer import SILENT, Observer
+from passage_eval.execution.planner_pool import PlannerPool
+from passage_eval.execution.planner_process import Launch
+from passage_eval.execution.qualification import qualify
+from passage_eval.execution.wire import RequestHeader
+from passage_eval.io.cohort import Cohort
+from passage_eval.parallel import map_ordered, map_unordered
+from passage_eval.runs import folders
+from passage_eval.runs.records import Manifest, RequestRecord
+from passage_eval.runs.request_log import RequestLog
+from passage_eval.runs.spec import RunSpec, SpecFile, SpecSource, load_spec
+
+
+def run_requests(
+    spec: SpecSource,
+    output: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    executor: Executor | None = None,
+) -> list[Path]:
+    """Qualify a spec's tasks, run its planner on them, and return the seed folders.
+
+    The planner lives in a process of its own. One that hangs, crashes or runs out of memory
+    fails that request, and is started again for the next.
+
+    Args:
+        spec: A YAML or JSON file, or a mapping with the same keys.
+        output: The run's folder. Its seed folders must be empty, unless `resume` is set.
+        resume: Run only the requests that are not saved yet. Raises `InputError` if the spec,
+            the planner or the data have changed.
+        executor: Runs requests in parallel, which labels their latency as such. Workers on other
+            machines must see the spec's folder and the dataset at the same paths.
+    """
+    return run_spec(load_spec(spec), Path(output), resume=resume, executor=executor)
+
+
+def run_spec(
+    source: SpecFile,
+    output: Path,
+    *,
+    resume: bool = False,
+    executor: Executor | None = None,
+    observer: Observer = SILENT,
+) -> list[Path]:
+    spec = source.spec
+    if spec.inference is None and spec.command is None:
+        raise InputError(f"{source.name}: it names no planner; give inference or command")
+    homes = [folders.seed_folder(output, seed) for seed in spec.run_seeds]
+    checkpoints = identity.checkpoint_hashes(source)
+    cohort = spec_cohort(spec, source.dataset_path)
+    with folders.sole_writer(output):
+        for home in [] if resume else homes:
+            folders.check_empty(home, "add --resume to finish it, or choose another --output")
+        observer.announce(_workload(spec, len(cohort)))
+        run = _Run(source, output, cohort, executor, observer)
+        for seed, home in zip(spec.run_seeds, homes, strict=True):
+            with _pool(Launch(source, seed), executor) as pool:
+                if home == homes[0]:
+                    run.prepare(pool, checkpoints)
+                for series in spec.passes:
+                    run.finish_series(pool, folders.series_folder(home, series))
+    return homes
+
+
+@dataclass
+class _Run:
+    source: SpecFile
+    output: Path
+    cohort: Cohort
+    executor: Executor | None
+    observer: Observer
+    done: int = 0
+
+    def prepare(self, pool: PlannerPool, checkpoints: dict[str, str]) -> None:
+        qualification = qualify(self.source, self.cohort, self.executor, self.observer)
+        # Through the executor, as this machine may be unable to build the planner.
+        [(sources, hardware)] = map_ordered(self.executor, _identify, [pool])
+        manifest = identity.describe_run(
+            self.source.spec,
+            self.cohort.graph,
+            qualification,
+            boundary="planner_process" if pool.launch.is_python else "harness_round_trip",
+            hardware=hardware,
+            planner_hashes=sources,
+            checkpoints=checkpoints,
+        )
+        preparation.check_resumable(self.output, manifest)
+        preparation.lay_out(self.output, manifest, qualification, self.source.dataset_path)
+
+    def finish_series(self, pool: PlannerPool, folder: Path) -> None:
+        spec, manifest = self.source.spec, Manifest.read(folder / folders.MANIFEST)
+        if manifest.files:
+            self.done += len(self.cohort) * manifest.repeats
+            return
+        stage = f"seed {folders.seed_name(manifest.seed)}, {manifest.series}"
+        total = _request_count(spec, len(self.cohort))
+        with RequestLog(folder, manifest) as log:
+            self.done += log.n_saved
+            for repeat in range(manifest.repeats):
+                parallel = self.executor is not None
+                judge = Judge(
+                    spec.limits(), spec.component_control, manifest.series, repeat, parallel
+                )
+                ask = partial(_run_batch, pool, judge, manifest.planner_hashes)
+                work = batches(self.cohort, log.pending(repeat), self.executor)
+                results = map_unordered(self.executor, ask, (scenes for _, scenes in work))
+                with closing(results):
+                    for record in itertools.chain.from_iterable(results):
+                        log.append(record)
+                        self.done += 1
+                        self.observer.progress(stage, self.done, total)
+            log.finish()
+
+
+@contextmanager
+def _pool(launch: Launch, executor: Executor | None) -> Iterator[PlannerPool]:
+    pool = PlannerPool(launch)
+    try:
+        yield pool
+    finally:
+        pool.close_everywhere(executor)
+
+
+def _identify(pool: PlannerPool) -> tuple[dict[str, str], Hardware]:
+    with pool.borrow() as planner:
+        return planner.sources, Hardware.current()
+
+
+def _run_batch(
+    pool: PlannerPool, judge: Judge, sources: dict[str, str], scenes: Iterable[Scene]
+) -> list[RequestRecord]:
+    records = []
+    for scene in scenes:
+        seed = _request_seed(pool.launch.seed, judge, scene.sample_id)
+        with pool.borrow() as planner:
+            for name, digest in sources.items():
+                if planner.sources.get(name, digest) != digest:
+                    raise pool.launch.refusal(f"{name} has changed since the run began")
+            outcome = planner.ask(RequestHeader.of(scene, judge.budget, request_seed=seed), scene)
+        records.append(judge.record(scene, outcome))
+    return records
+
+
+def _request_seed(seed: int | None, judge: Judge, sample_id: str) -> int:
+    key = f"{seed} {judge.series} {judge.repeat_index} {sample_id}"
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
+
+
+def _request_count(spec: RunSpec, n_tasks: int) -> int:
+    return n_tasks * sum(spec.passes.values()) * len(spec.run_seeds)
+
+
+def _workload(spec: RunSpec, n_tasks: int) -> str:
+    passes = " + ".join(f"{count} {series}" for series, count in spec.passes.items())
+    seeds = f"seeds: {len(spec.seeds)}" if spec.seeds else "no training seed"
+    requests = _request_count(spec, n_tasks)
+    return f"{requests:,} requests (tasks: {n_tasks:,}; passes: {passes}; {seeds})"

@@ -1,0 +1,143 @@
+"""Storing a leaderboard's entries, and the CSV that indexes them."""
+
+import csv
+import io
+import os
+import re
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from evalcore.storage import atomic_path, canonical_hash, to_json, to_jsonable, write_text
+from passage_eval.errors import InputError
+from passage_eval.leaderboard.submission import Result, Submission
+from passage_eval.pooling import PRIMARY_METRICS
+from passage_eval.runs import DEFAULT_RESULTS_ROOT
+from passage_eval.runs.folders import PER_SAMPLE, seed_name
+from passage_eval.runs.privacy import shareable
+from passage_eval.runs.stored import Stored
+
+Root = str | os.PathLike[str]
+Row = dict[str, Any]
+
+COHORT_COLUMNS = (
+    "resolution",
+    "cost_model",
+    "cost_weight",
+    "split",
+    "task_variant",
+    "n_samples",
+    "cohort_id",
+)
+
+_INDEX, _ENTRY, _SIDECAR = "leaderboard.csv", "entry.json", "sidecar.json"
+_KEY = ("method_name", "decoder_variant", "edge_accelerator", "dtype", *COHORT_COLUMNS)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Entry(Stored, frozen=True, kw_only=True):
+    FORMAT: ClassVar[str] = "passage-eval/leaderboard-entry"
+
+    timestamp_utc: str
+    result: Result
+
+
+def submit(submission: Submission, *, root: Root = DEFAULT_RESULTS_ROOT) -> Path:
+    """Store a result, update `leaderboard.csv`, and return the entry's folder.
+
+    It replaces the entry of the same method, decoder, accelerator, dtype, cohort and seed.
+    """
+    fields = {name: getattr(submission, name) for name in Result.__struct_fields__}
+    fields = to_jsonable(fields)
+    result = msgspec.convert(fields | {"extra": shareable(fields["extra"])}, Result)
+    contracts = {entry.result.metric_contract for entry in _entries(Path(root)).values()}
+    if others := contracts - {result.metric_contract}:
+        raise InputError(
+            f"{root}: its entries follow {min(others)}, but this one follows "
+            f"{result.metric_contract}; use another root"
+        )
+    key = canonical_hash([fields[name] for name in _KEY])[:12]
+    folder = Path(
+        root, "entries", f"{slug(result.method_name)}-{key}-seed-{seed_name(result.seed)}"
+    )
+    _store_artifacts(submission, folder)
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    Entry(provenance=Entry.stamp(), timestamp_utc=now, result=result).write(folder / _ENTRY)
+    rebuild_leaderboard(root)
+    return folder
+
+
+def load_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> list[Row]:
+    """One dict for each entry, with the columns of `leaderboard.csv`."""
+    entries = _entries(Path(root))
+    if not entries:
+        raise InputError(f"{root}: it holds no leaderboard entry; `bench` adds them")
+    if len(contracts := {entry.result.metric_contract for entry in entries.values()}) > 1:
+        raise InputError(f"{root}: its entries mix the contracts {', '.join(sorted(contracts))}")
+    return [_row(Path(root), folder, entry) for folder, entry in entries.items()]
+
+
+def rebuild_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> Path:
+    """Write `leaderboard.csv` again from the entries, and return its path."""
+    rows = load_leaderboard(root)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    writer.writerows(map(_as_text, row.values()) for row in rows)
+    write_text(Path(root, _INDEX), text.getvalue())
+    return Path(root, _INDEX)
+
+
+def slug(name: str) -> str:
+    """A name as part of a file name.
+
+    >>> slug("../My A* planner")
+    'my-a-planner'
+    """
+    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:40] or "method"
+
+
+def _entries(root: Path) -> dict[Path, Entry]:
+    return {path.parent: Entry.read(path) for path in sorted(root.glob(f"entries/*/{_ENTRY}"))}
+
+
+def _store_artifacts(submission: Submission, folder: Path) -> None:
+    if submission.per_sample is None:
+        (folder / PER_SAMPLE).unlink(missing_ok=True)
+    else:
+        with atomic_path(folder / PER_SAMPLE) as scratch:
+            shutil.copyfile(submission.per_sample, scratch)
+    if submission.sidecar is None:
+        (folder / _SIDECAR).unlink(missing_ok=True)
+    else:
+        submission.sidecar.write(folder / _SIDECAR)
+
+
+def _row(root: Path, folder: Path, entry: Entry) -> Row:
+    def artifact(name: str) -> str | None:
+        return (folder / name).relative_to(root).as_posix() if (folder / name).exists() else None
+
+    fields = msgspec.structs.asdict(entry.result)
+    metrics, extra = fields.pop("metrics"), fields.pop("extra")
+    return {
+        **fields,
+        "package_version": entry.provenance.packages.get("passage-eval"),
+        "timestamp_utc": entry.timestamp_utc,
+        "entry_path": artifact(_ENTRY),
+        "per_sample_path": artifact(PER_SAMPLE),
+        "sidecar_path": artifact(_SIDECAR),
+        **{name: metrics[name] for name, _, _ in PRIMARY_METRICS},
+        "extra_json": to_json(extra, indent=None),
+        "format_version": Entry.VERSION,
+    }
+
+
+def _as_text(value: object) -> object:
+    """Keep a spreadsheet from reading users' text as a formula."""
+    is_formula = isinstance(value, str) and (
+        value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
+    )
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,129 @@
+"""Running work on threads, on a Dask cluster or on any `concurrent.futures.Executor`."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, ParamSpec, TypeVar
+
+from passage_eval.errors import InputError
+
+_Arguments = ParamSpec("_Arguments")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_CONNECT_SECONDS = 15
+
+
+class DaskExecutor(Executor):
+    """A Dask client as an executor that knows the size of its cluster."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        # Dask would otherwise merge equal calls, and the repeats of a request are equal.
+        self._executor = client.get_executor(pure=False)
+
+    def submit(
+        self,
+        fn: Callable[_Arguments, _Result],
+        /,
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> Future[_Result]:
+        future: Future[_Result] = self._executor.submit(fn, *args, **kwargs)
+        return future
+
+    def threads(self) -> int:
+        """How many calls the cluster runs at once; workers may come and go."""
+        return max(1, int(sum(self.client.nthreads().values())))
+
+
+@contextmanager
+def open_executor(workers: int = 1, scheduler: str | None = None) -> Iterator[Executor | None]:
+    """The executor that `--workers` and `--scheduler` ask for; None means serial."""
+    if scheduler is not None:
+        if workers != 1:
+            raise InputError("give --workers or --scheduler, not both")
+        with _connect(scheduler) as client:
+            yield DaskExecutor(client)
+    elif workers > 1:
+        with ThreadPoolExecutor(workers) as threads:
+            yield threads
+    else:
+        yield None
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask; install the extra passage-eval[dask]") from error
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: cannot join a Dask scheduler there: {error}") from error
+
+
+def is_remote(executor: Executor | None) -> bool:
+    """Whether calls leave this process, so that small ones are worth batching."""
+    return executor is not None and not isinstance(executor, ThreadPoolExecutor)
+
+
+def map_ordered(
+    executor: Executor | None, function: Callable[[_Item], _Result], items: Iterable[_Item]
+) -> Iterator[_Result]:
+    """Like `map`, drawing items only a little ahead of the results."""
+    if executor is None:
+        yield from map(function, items)
+        return
+    pending: deque[Future[_Result]] = deque()
+    window = _window(executor)
+    try:
+        for item in items:
+            pending.append(executor.submit(function, item))
+            if len(pending) >= window:
+                window = _window(executor)
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def map_unordered(
+    executor: Executor | None, function: Callable[[_Item], _Result], items: Iterable[_Item]
+) -> Generator[_Result, None, None]:
+    """Like `map_ordered`, but each result comes as soon as it is ready."""
+    if executor is None:
+        yield from map(function, items)
+        return
+    pending: set[Future[_Result]] = set()
+    window = _window(executor)
+    try:
+        for item in items:
+            pending.add(executor.submit(function, item))
+            if len(pending) >= window:
+                window = _window(executor)
+                yield from _take_finished(pending)
+        while pending:
+            yield from _take_finished(pending)
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _take_finished(pending: set[Future[_Result]]) -> Iterator[_Result]:
+    finished = wait(pending, return_when=FIRST_COMPLETED).done
+    pending -= finished
+    # Failures come last, so that the work which ended beside them is not lost.
+    for future in sorted(finished, key=lambda each: each.exception() is not None):
+        yield future.result()
+
+
+def _window(executor: Executor) -> int:
+    """Twice the executor's size keeps every worker busy without reading all the data ahead."""
+    if isinstance(executor, DaskExecutor):
+        return 2 * executor.threads()
+    return 2 * int(getattr(executor, "_max_workers", os.cpu_count() or 1))

@@ -1,0 +1,175 @@
+"""The verdict on one pair of runs, and what puts a decision out of reach."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from evalcore.schemas import Estimate
+from passage_eval import paired
+from passage_eval.errors import InputError
+from passage_eval.pooling import PRIMARY_METRICS
+from passage_eval.run_comparison.contrasts import secondary_contrasts
+from passage_eval.run_comparison.matching import SeedPairs, latency_obstacle, pair_seeds
+from passage_eval.run_comparison.records import MetricVerdict, Pair
+from passage_eval.run_comparison.resampling import Resampling
+from passage_eval.run_comparison.scored_run import ScoredRun
+from passage_eval.runs.folders import seed_name
+
+
+def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: Resampling) -> Pair:
+    pairs, blocks, obstacle = pair_seeds(a, b), a.blocks, latency_obstacle(a, b)
+    notes = [f"Latency is not compared: {obstacle}."] if obstacle else []
+    if a.manifest.spec.limits() != b.manifest.spec.limits():
+        notes.append(f"The budgets differ: {_budget(a)} against {_budget(b)}.")
+    pair = Pair(
+        a=names[0],
+        b=names[1],
+        decision=None,
+        sentence="The data cannot support a verdict: it takes geographic blocks, and at least two.",
+        inference_status="test_not_provided",
+        paired_test=None,
+        test_assumptions=None,
+        metrics={},
+        contrasts=secondary_contrasts(pairs, blocks, resampling, with_latency=not obstacle),
+        notes=notes,
+    )
+    if blocks is None or blocks.count < 2:
+        return pair
+
+    labels = _seed_labels(pairs, a)
+    result = _six_metrics(pairs, a, resampling)
+    metrics = {
+        name: _metric_verdict(result, name, labels, blocks.count, resampling.confidence)
+        for name, _, _ in PRIMARY_METRICS
+    }
+    return msgspec.structs.replace(
+        pair,
+        decision=str(result.decision),
+        sentence=_sentence(metrics, names, _shortfall(blocks.count, resampling)),
+        inference_status=result.inference_status,
+        paired_test=result.paired_test,
+        test_assumptions=result.test_assumptions,
+        metrics=metrics,
+        notes=[*_limits_of_the_test(pairs, metrics), *notes],
+    )
+
+
+def _six_metrics(
+    pairs: SeedPairs, run: ScoredRun, resampling: Resampling
+) -> paired.PrimaryComparison:
+    ours, theirs = ({n: pair[side].tasks for n, pair in enumerate(pairs)} for side in (0, 1))
+    shared: dict[str, Any] = {
+        "blocks": run.block_ids,
+        "seed": resampling.seed,
+        "seeds": tuple(ours),
+    }
+    try:
+        p_values = paired.block_randomization_p_values(
+            ours, theirs, method=resampling.swap_test, permutations=resampling.resamples, **shared
+        )
+    except ValueError as error:
+        raise InputError(f"{run.folder}: {error}") from error
+    return paired.compare_primary_metrics(
+        ours,
+        theirs,
+        n_bootstrap=resampling.resamples,
+        alpha=resampling.alpha,
+        p_values=p_values,
+        paired_test=paired.SWAP_TEST,
+        test_assumptions=paired.SWAP_TEST_ASSUMPTIONS,
+        **shared,
+    )
+
+
+def _seed_labels(pairs: SeedPairs, a: ScoredRun) -> list[str]:
+    """Each pair's seed, taken from the run that has several."""
+    side = 0 if len(a.seeds) == len(pairs) else 1
+    return [seed_name(pair[side].manifest.seed) for pair in pairs]
+
+
+def _metric_verdict(
+    result: paired.PrimaryComparison, name: str, seeds: list[str], n_blocks: int, confidence: float
+) -> MetricVerdict:
+    def estimate(delta: paired.BootstrapDelta) -> Estimate:
+        return Estimate(
+            value=_defined(delta.delta),
+            low=_defined(delta.ci_low),
+            high=_defined(delta.ci_high),
+            confidence=confidence,
+            method="percentile_bootstrap",
+            unit="block",
+            n_units=n_blocks,
+        )
+
+    delta, test = result.deltas[name], result.holm[name]
+    vote: Any = result.votes[name]
+    return MetricVerdict(
+        difference=estimate(delta),
+        per_seed={seed: estimate(delta.per_seed[n]) for n, seed in enumerate(seeds)},
+        n_a=delta.n_a or 0,
+        n_b=delta.n_b or 0,
+        p_value=_defined(test.p_value),
+        p_adjusted=_defined(test.p_adjusted),
+        rejected=test.rejected,
+        vote=vote,
+    )
+
+
+def _sentence(metrics: dict[str, MetricVerdict], names: tuple[str, str], shortfall: str) -> str:
+    wins = [[name for name in metrics if metrics[name].vote == vote] for vote in ("win_a", "win_b")]
+    claims = [
+        f"{name} is better on {'all six metrics' if len(won) == len(metrics) else ', '.join(won)}"
+        for name, won in zip(names, wins, strict=True)
+        if won
+    ]
+    if len(claims) == 2:
+        return f"A trade-off: {claims[0]}; {claims[1]}."
+    if claims:
+        whole = sum(map(len, wins)) == len(metrics)
+        return f"{claims[0]}{'' if whole else '; the rest show no demonstrated difference'}."
+    if shortfall:
+        return f"The data cannot support a verdict: {shortfall}."
+    return "No demonstrated difference. This does not show that the planners are equivalent."
+
+
+def _shortfall(n_blocks: int, resampling: Resampling) -> str:
+    """Why no p-value could pass Holm's first step; empty if one could."""
+    threshold = resampling.alpha / len(PRIMARY_METRICS)
+    # Swapping every block only flips the sign, so two of the 2^K swaps are always as extreme.
+    blocks_needed = math.ceil(math.log2(2 / threshold)) if threshold else math.inf
+    if n_blocks < blocks_needed:
+        return (
+            f"with {n_blocks} blocks the swap test can never pass Holm's correction; "
+            f"it takes {blocks_needed}"
+        )
+    if resampling.swap_test == "monte_carlo" and 1 / (resampling.resamples + 1) > threshold:
+        return f"{resampling.resamples} resamples can never pass Holm's correction; use more"
+    return ""
+
+
+def _limits_of_the_test(pairs: SeedPairs, metrics: dict[str, MetricVerdict]) -> Iterator[str]:
+    tasks = [seed.tasks for pair in pairs for seed in pair]
+    if all(each["success"].all() for each in tasks):
+        yield (
+            "Both planners are always legal, so they tie on both reliability metrics: "
+            "dominance is out of reach, and partial_evidence is the most that either can get."
+        )
+    elif not any(each["obstacle_violation"].any() for each in tasks):
+        yield "Neither planner enters an obstacle, so they tie there and dominance is out of reach."
+    if undefined := [name for name, metric in metrics.items() if _is_untested(metric)]:
+        yield f"Too few valid routes to test {', '.join(undefined)}; that counts as a tie."
+
+
+def _is_untested(metric: MetricVerdict) -> bool:
+    return metric.p_value is None or metric.difference.low is None
+
+
+def _budget(run: ScoredRun) -> str:
+    limits = run.manifest.spec.limits().to_dict()
+    return ", ".join(f"{key} {limit:g}" for key, limit in limits.items() if limit) or "none"
+
+
+def _defined(value: float) -> float | None:
+    return value if math.isfinite(value) else None

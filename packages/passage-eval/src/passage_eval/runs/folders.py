@@ -1,0 +1,109 @@
+"""The layout of a run's folder, and the checks that its files are whole and unedited."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from evalcore.storage import fingerprint_file
+from passage_eval.errors import InputError
+from passage_eval.runs.records import DataLocation, Manifest
+from passage_eval.runs.spec import Series
+
+MANIFEST = "run_manifest.json"
+QUALIFICATION = "qualification.json"
+REQUESTS = "requests.jsonl"
+PATHS = "paths.npz"
+LOCATION = "location.json"
+RUN_FILES = (QUALIFICATION, REQUESTS, PATHS)
+
+PER_SAMPLE = "per_sample.npz"
+METRICS = "metrics.json"
+WORST_ROUTES = "worst_routes.json"
+RECEIPT = "score_receipt.json"
+SCORED_FILES = (MANIFEST, *RUN_FILES, PER_SAMPLE, METRICS, WORST_ROUTES)
+
+
+def seed_name(seed: int | None) -> str:
+    return "none" if seed is None else str(seed)
+
+
+def seed_folder(run: Path, seed: int | None) -> Path:
+    return run / f"seed-{seed_name(seed)}"
+
+
+def series_folder(folder: Path, series: Series) -> Path:
+    """The warm series lies in the seed folder itself."""
+    return folder if series == "warm" else folder / series
+
+
+def seed_folders(run: Path) -> list[Path]:
+    """The seed folders of a run, or the one that was named."""
+    if (run / MANIFEST).is_file():
+        return [run]
+    if not run.is_dir():
+        raise InputError(f"{run}: there is no such folder")
+    found = sorted(path.parent for path in run.glob(f"seed-*/{MANIFEST}"))
+    if not found:
+        raise InputError(f"{run}: it holds no run; give the --output folder of `run`")
+    return found
+
+
+def finished_manifest(folder: Path) -> Manifest:
+    manifest = Manifest.read(folder / MANIFEST)
+    if not manifest.files:
+        raise InputError(f"{folder}: the run is not finished; finish it with `run --resume`")
+    return manifest
+
+
+def digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    return {name: fingerprint_file(folder / name) for name in names}
+
+
+def check_unedited(folder: Path, names: Iterable[str], recorded: Mapping[str, str]) -> None:
+    for name, digest in digests(folder, names).items():
+        if recorded.get(name) != digest:
+            raise InputError(f"{folder / name}: it has changed since it was written")
+
+
+def check_empty(folder: Path, fix: str) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder}: the folder is not empty; {fix}")
+
+
+def remember_dataset(folder: Path, dataset: Path | None) -> None:
+    if dataset is not None:
+        with suppress(ValueError):  # no relative path leads to another drive
+            relative = Path(os.path.relpath(dataset.resolve(), folder.resolve())).as_posix()
+            location = DataLocation(provenance=DataLocation.stamp(), dataset_path=relative)
+            location.write(folder / LOCATION)
+
+
+def recall_dataset(folder: Path) -> Path | None:
+    if not (folder / LOCATION).is_file():
+        return None
+    relative = DataLocation.read(folder / LOCATION).dataset_path
+    return Path(os.path.normpath(folder.resolve() / relative))
+
+
+@contextmanager
+def sole_writer(run: Path) -> Iterator[None]:
+    """Keep a second `run` out of the folder. The lock ends with the process, however it ends."""
+    run.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    handle = os.open(run, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"{run}: another run is writing to this folder") from error
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(handle)
