@@ -1,0 +1,195 @@
+"""The groups of flags that several commands share."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from enum import StrEnum
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sospa_eval.errors import InputError
+from sospa_eval.io.files import Key, decode_json
+from sospa_eval.settings import Settings, checked_norm
+
+
+class Metric(StrEnum):
+    CHAMFER = "chamfer"
+    FRECHET = "frechet"
+    SOSPA = "sospa"
+
+
+def _flag(help: str, *names: str, metavar: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, **more)
+
+
+Truth = Annotated[Path, _flag("The truth: .pkl or .json.", metavar="FILE")]
+OptionalTruth = Annotated[Path | None, _flag("The truth: .pkl or .json.", metavar="FILE")]
+Predictions = Annotated[Path, _flag("The submission: .json or .pkl.", metavar="FILE")]
+OptionalPredictions = Annotated[Path | None, _flag("The submission.", metavar="FILE")]
+AsJson = Annotated[bool, _flag("Print JSON instead of tables.", "--json")]
+Worst = Annotated[int, _flag("How many of the worst scenes to show.", metavar="N", min=0)]
+Workers = Annotated[
+    int | None,
+    _flag(
+        "Threads. Default: N_WORKERS, else SLURM_CPUS_PER_TASK, else the usable cores.",
+        "--n-workers",
+        "--workers",
+        metavar="N",
+        min=0,
+    ),
+]
+
+
+@dataclass(frozen=True)
+class ScoringFlags:
+    roi_size: Annotated[
+        str | None, _flag("The region in metres, as 60x30. Needed for scoring.", metavar="WxH")
+    ] = None
+    metric: Annotated[Metric, _flag("sospa gives PLD; the others give AP.")] = Metric.CHAMFER
+    protocol: Annotated[
+        str, _flag("Whose resampling, labels and gate.", metavar="[sospa|streammapnet|maptr]")
+    ] = "sospa"
+    categories: Annotated[
+        str | None, _flag('Class ids, as {"divider": 0}. Default: by protocol.', metavar="JSON")
+    ] = None
+    pred_categories: Annotated[
+        str | None, _flag("The submission's class ids, if unlike the truth's.", metavar="JSON")
+    ] = None
+    ignore_other_labels: Annotated[
+        bool, _flag("Drop and count lines of unlisted classes.", "--ignore-other-labels")
+    ] = False
+    thresholds: Annotated[
+        str | None, _flag("Metres, as 0.5,1,1.5. Default: by protocol and region.", metavar="LIST")
+    ] = None
+    dimensions: Annotated[
+        int | None, _flag("Default: 3 if both files have z.", metavar="[2|3]")
+    ] = None
+    invariant: Annotated[
+        bool, _flag("Ignore a line's direction and a ring's start.", "--invariant")
+    ] = False
+    ranges: Annotated[
+        list[str] | None,
+        _flag("Also score distance bands with these edges, as 0,15,30.", "--range", metavar="LIST"),
+    ] = None
+    norm: Annotated[str, _flag("SOSPA's norm.", metavar="[MaxCostBased|SumInstance|NoNorm]")] = (
+        "MaxCostBased"
+    )
+    greedy: Annotated[bool, _flag("Assign SOSPA matches by score, not optimally.", "--greedy")] = (
+        False
+    )
+    gt_axes: Annotated[
+        str, _flag("The truth's forward and left columns: xy, yx, y,-x.", metavar="AXES")
+    ] = "xy"
+    pred_axes: Annotated[str, _flag("The same for the submission.", metavar="AXES")] = "xy"
+    gt_normalized: Annotated[
+        bool, _flag("The truth runs from 0 to 1 across the region.", "--gt-normalized")
+    ] = False
+    pred_normalized: Annotated[bool, _flag("The same for the submission.", "--pred-normalized")] = (
+        False
+    )
+
+    def settings(self) -> Settings:
+        if self.roi_size is None:
+            raise InputError("Missing option '--roi-size', such as 60x30.")
+        if self.metric != Metric.SOSPA and (self.greedy or self.norm != ScoringFlags.norm):
+            raise InputError("--norm and --greedy apply to --metric sospa alone")
+        sides = _numbers("--roi-size", self.roi_size, "[xX×]", "60x30")
+        return Settings(
+            roi_size=[int(side) if side.is_integer() else side for side in sides],
+            metric=self.metric.value,
+            protocol=self.protocol,
+            categories=_class_ids("--categories", self.categories),
+            pred_categories=_class_ids("--pred-categories", self.pred_categories),
+            thresholds=self._thresholds(),
+            dimensions=self.dimensions,
+            invariant=self.invariant,
+            norm=checked_norm(self.norm),
+            use_optimal_assignment=not self.greedy,
+            bands=[band for edges in self.ranges or () for band in _bands(edges)],
+            gt_axes=self.gt_axes,
+            pred_axes=self.pred_axes,
+            gt_normalized=self.gt_normalized,
+            pred_normalized=self.pred_normalized,
+            ignore_other_labels=self.ignore_other_labels,
+        )
+
+    def require_unused(self) -> None:
+        """A stored result keeps the settings it was scored with."""
+        if self != ScoringFlags():
+            raise InputError(
+                "a result file is not scored again, so flags such as --roi-size and --metric do "
+                "not apply; to score a submission, give it with --gts"
+            )
+
+    def _thresholds(self) -> list[float] | None:
+        if self.thresholds is None:
+            return None
+        return _numbers("--thresholds", self.thresholds, ",", "0.5,1,1.5")
+
+
+@dataclass(frozen=True)
+class ResamplingFlags:
+    groups: Annotated[
+        Path | None,
+        _flag("JSON of each token's drive, to resample drives instead of scenes.", metavar="FILE"),
+    ] = None
+    resamples: Annotated[int, _flag("Bootstrap draws.", metavar="N", min=1)] = 2000
+    confidence: Annotated[float, _flag("The level of intervals and tests.")] = 0.95
+    seed: Annotated[int, _flag("Seeds the draws.", metavar="N", min=0)] = 0
+
+
+def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each dataclass parameter as its fields, and put them back together on a call."""
+    declared = inspect.signature(command).parameters
+    groups = {name: each.annotation for name, each in declared.items()}
+    groups = {name: kind for name, kind in groups.items() if is_dataclass(kind)}
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, own in declared.items()
+        for parameter in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [own]
+        )
+    ]
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> None:
+        for name, kind in groups.items():
+            values[name] = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+        command(**values)
+
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+    del expanded.__wrapped__
+    return expanded
+
+
+def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
+    existing = [path for path in inputs if path and path.exists()]
+    if output and output.exists() and any(map(output.samefile, existing)):
+        raise InputError(f"{output}: the output would replace an input")
+
+
+def _numbers(flag: str, text: str, separator: str, example: str) -> list[float]:
+    try:
+        return [float(number) for number in re.split(separator, text)]
+    except ValueError:
+        raise InputError(f"{flag}: expected numbers such as {example}; got {text!r}") from None
+
+
+def _bands(text: str) -> list[tuple[float, float]]:
+    edges = _numbers("--range", text, "[,:-]", "0,15,30")
+    if len(edges) < 2:
+        raise InputError(f"--range: a band needs two edges, such as 0,15; got {text!r}")
+    return list(pairwise(edges))
+
+
+def _class_ids(flag: str, text: str | None) -> dict[str, int] | None:
+    if text is None:
+        return None
+    ids = decode_json(text.encode(), dict[Key, int], flag)
+    return {str(name): label for name, label in ids.items()}

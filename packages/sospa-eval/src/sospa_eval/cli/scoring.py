@@ -1,0 +1,101 @@
+"""Commands on one submission or one truth."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sospa_eval
+from evalcore.storage import to_json
+from sospa_eval.cli import console, options
+from sospa_eval.cli.options import ResamplingFlags, ScoringFlags
+from sospa_eval.errors import InputError
+from sospa_eval.settings import Settings, roi_text
+
+
+def evaluate(
+    gts: options.Truth,
+    preds: options.Predictions,
+    scoring: ScoringFlags,
+    resampling: ResamplingFlags,
+    worst: options.Worst = 3,
+    workers: options.Workers = None,
+    output_dir: Annotated[
+        Path, typer.Option(help="Where the result file goes, under a dated name.")
+    ] = Path("test_light"),
+    output: Annotated[Path | None, typer.Option(help="The result file's own path.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score a submission, print why it scores so, and write the result file."""
+    from sospa_eval.reporting.terminal import evaluation_text
+    from sospa_eval.result_file import summary
+
+    settings = scoring.settings()
+    options.protect_inputs(output, gts, preds, resampling.groups)
+    evaluation = sospa_eval.evaluate(gts, preds, settings, workers=workers)
+    analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
+    console.warn(analysis.mean.warnings)
+    output = output or _dated_path(output_dir, settings)
+    sospa_eval.save_result(evaluation, output, analysis)
+    if as_json:
+        console.say(to_json(summary(evaluation, analysis)))
+    else:
+        console.say(evaluation_text(evaluation, analysis))
+    console.tell(f"wrote {output}")
+
+
+def report(
+    *,
+    result: Annotated[
+        Path | None, typer.Argument(help="A result file; without one, --preds is scored.")
+    ] = None,
+    gts: options.OptionalTruth = None,
+    preds: options.OptionalPredictions = None,
+    output: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    worst: options.Worst = 6,
+    resampling: ResamplingFlags,
+    scoring: ScoringFlags,
+    workers: options.Workers = None,
+) -> None:
+    """Write an HTML report; with --gts and --preds it draws the worst scenes."""
+    options.protect_inputs(output, result, gts, preds, resampling.groups)
+    if result is not None:
+        scoring.require_unused()
+        evaluation = sospa_eval.load_result(result)
+    elif gts is not None and preds is not None:
+        evaluation = sospa_eval.evaluate(gts, preds, scoring.settings(), workers=workers)
+    else:
+        raise InputError("give a result file, or --gts, --preds and --roi-size")
+    analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
+    console.warn(analysis.mean.warnings)
+    sospa_eval.write_report(evaluation, output, gts=gts, preds=preds, analysis=analysis)
+    console.tell(f"wrote {output}")
+
+
+def convert(
+    gts: Annotated[Path, typer.Argument(help="A truth file.")],
+    output: Annotated[
+        Path | None, typer.Option(help="Default: the same name, ending in .json.")
+    ] = None,
+) -> None:
+    """Turn a truth pickle into JSON, without running code from it."""
+    from sospa_eval.io.conversion import convert_truth
+
+    if output is None:
+        output = gts.with_suffix(".json")
+        if output.exists():
+            raise InputError(f"{output}: exists already; name it with --output to replace it")
+    if output.suffix.lower() != ".json":
+        raise InputError(f"{output}: the name must end in .json, to be read as JSON")
+    options.protect_inputs(output, gts)
+    scenes = convert_truth(gts, output)
+    console.tell(f"wrote {scenes} scenes to {output}")
+
+
+def _dated_path(folder: Path, settings: Settings) -> Path:
+    """The original's name. A second run within one second takes the next free one."""
+    stem, moment = f"{roi_text(settings.roi_size)}_{settings.metric}", datetime.now()
+    while (path := folder / f"{stem}_{moment:%Y%m%d_%H%M%S}.json").exists():
+        moment += timedelta(seconds=1)
+    return path

@@ -1,0 +1,1 @@
+"""Running a submission through reading, scoring and checks."""

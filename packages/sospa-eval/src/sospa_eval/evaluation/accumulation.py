@@ -1,0 +1,193 @@
+"""Scoring a submission at once, or batch by batch."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Self
+
+import numpy as np
+
+from evalcore.storage import canonical_hash
+from sospa_eval._arrays import Ints
+from sospa_eval.errors import InputError, InputWarning
+from sospa_eval.evaluation import doubts
+from sospa_eval.evaluation.parts import Part, SceneRecord, Survey, default_workers, score_sources
+from sospa_eval.io.layouts import Data, open_predictions, open_truth
+from sospa_eval.io.loading import prediction_ids
+from sospa_eval.results import Counts, Evaluation
+from sospa_eval.rows import Rows
+from sospa_eval.settings import Settings, to_record
+
+
+class Accumulator:
+    """Scores scenes as they come and keeps only their matches. It prints and warns nothing.
+
+    It can be pickled, so ranks can exchange theirs with `all_gather_object`.
+
+    >>> line = [[0, 0], [10, 0]]
+    >>> accumulator = Accumulator(Settings(metric="sospa", categories={"divider": 0}))
+    >>> accumulator.add({"a": {0: [line]}}, {"a": dict(vectors=[line], scores=[1], labels=[0])})
+    >>> accumulator.compute().scores()["mPLD"]
+    0.0
+    """
+
+    def __init__(self, settings: Settings, *, workers: int = 0) -> None:
+        self.settings = settings
+        self._workers = workers
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every scene, as at the start of an epoch."""
+        self._parts: list[Part] = []
+        self._unpaired_tokens: set[str] = set()
+        self._doubts: list[str] = []
+
+    def add(self, gts: Data, preds: Data) -> None:
+        """Score the scenes of `gts`. After an `InputError`, nothing of the batch has been added.
+
+        Args:
+            gts: `{token: {class_id: [line, ...]}}`, or a file.
+            preds: `{token: {"vectors", "scores", "labels"}}`, a whole submission, or a file.
+                Values may be lists, numpy arrays or CPU tensors; they are not kept or changed.
+        """
+        settings = self.settings
+        truth, submission = open_truth(gts), open_predictions(preds)
+        self._parts += score_sources(truth, submission, settings, self._workers)
+        self._unpaired_tokens |= submission.entries.keys() - truth.entries.keys()
+        self._doubts += [
+            *doubts.about_class_names(truth, settings.class_ids, "--categories"),
+            *doubts.about_class_names(submission, prediction_ids(settings), "--pred-categories"),
+        ]
+
+    def merge(self, *others: "Accumulator") -> Self:
+        """Take in the scenes of accumulators with the same settings, leaving those unchanged."""
+        ours = to_record(self.settings)
+        for other in others:
+            theirs = to_record(other.settings)
+            if differing := [name for name in ours if ours[name] != theirs[name]]:
+                raise InputError(f"cannot merge accumulators that differ in {', '.join(differing)}")
+        for other in others:
+            self._parts += other._parts
+            self._unpaired_tokens |= other._unpaired_tokens
+            self._doubts += other._doubts
+        return self
+
+    def compute(
+        self, *, order: Iterable[str | int] | None = None, drop_repeats: bool = False
+    ) -> Evaluation:
+        """Pool what has been added; doubts about the input are in the result's `warnings`.
+
+        Args:
+            order: Every token, in the truth file's order. Equal scores rank in scene order, so
+                this makes AP independent of how scenes were dealt to ranks.
+            drop_repeats: Keep the first of each token instead of raising, for samplers that pad
+                the last batch with repeated scenes.
+        """
+        settings, parts = self.settings, self._parts
+        if not parts:
+            raise InputError("there are no scenes to score")
+        added = [scene for part in parts for scene in part.scenes]
+        kept = _scene_order(added, order, drop_repeats)
+        scenes = [added[index] for index in kept]
+        rows = tuple(map(Rows.join, zip(*(part.rows for part in parts), strict=True)))
+        if not np.array_equal(kept, np.arange(len(added))):
+            rows = tuple(each.take_scenes(kept) for each in rows)
+        truth = Survey.join([part.truth for part in parts])
+        preds = Survey.join([part.preds for part in parts])
+        counts = _count(scenes, self._unpaired_tokens)
+        return Evaluation(
+            settings=settings,
+            tokens=tuple(scene.token for scene in scenes),
+            counts=counts,
+            dimensions=_dimensions(truth, preds, settings),
+            truth_fingerprint=fingerprint({each.token: each.truth_digest for each in scenes}),
+            gts_name="truth",
+            preds_name="predictions",
+            warnings=(
+                *doubts.about_counts(counts),
+                *doubts.about_thresholds(settings),
+                *dict.fromkeys(self._doubts),
+                *doubts.about_coordinates(truth, preds, settings),
+                *doubts.about_rows(rows, settings),
+            ),
+            rows=rows,
+        )
+
+
+def evaluate(
+    gts: Data, preds: Data, settings: Settings | None = None, *, workers: int | None = None
+) -> Evaluation:
+    """Score a submission. Bad input raises `InputError`; doubtful input warns `InputWarning`.
+
+    Args:
+        gts: A truth file, or what it would hold.
+        preds: A submission file, or what it would hold.
+        settings: By default, Chamfer AP under the `sospa` protocol on a 60×30 m region.
+        workers: Threads; by default `N_WORKERS`, else `SLURM_CPUS_PER_TASK`, else the usable
+            cores. It never changes a result.
+    """
+    workers = default_workers() if workers is None else workers
+    accumulator = Accumulator(settings or Settings(), workers=workers)
+    accumulator.add(gts, preds)
+    if not accumulator._parts:
+        raise InputError(f"{_name(gts, 'truth')}: there are no scenes")
+    evaluation = accumulator.compute()
+    for message in evaluation.warnings:
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return replace(evaluation, gts_name=_name(gts, "truth"), preds_name=_name(preds, "predictions"))
+
+
+def fingerprint(digests: dict[str, bytes]) -> str:
+    """The truth's fingerprint, from each scene's digest by token."""
+    return canonical_hash({token: digest.hex() for token, digest in digests.items()})
+
+
+def _name(data: Data, role: str) -> str:
+    return role if isinstance(data, Mapping) else PurePath(data).name
+
+
+def _scene_order(
+    scenes: list[SceneRecord], order: Iterable[str | int] | None, drop_repeats: bool
+) -> Ints:
+    first: dict[str, int] = {}
+    for index, scene in enumerate(scenes):
+        if first.setdefault(scene.token, index) != index and not drop_repeats:
+            raise InputError(
+                f"token {scene.token!r} was added twice; if a distributed sampler padded its "
+                "last batch, call compute(drop_repeats=True)"
+            )
+    tokens = list(first if order is None else map(str, order))
+    if odd := sorted(first.keys() ^ set(tokens)):
+        raise InputError(f"order: token {odd[0]!r} must be both listed and added, or neither")
+    return np.array([first[token] for token in dict.fromkeys(tokens)], np.int64)
+
+
+def _count(scenes: list[SceneRecord], unpaired_tokens: set[str]) -> Counts:
+    matched = sum(scene.is_predicted for scene in scenes)
+    for scene in scenes:
+        if not scene.is_predicted and scene.token in unpaired_tokens:
+            raise InputError(
+                f"token {scene.token!r}: its truth and its predictions came in different "
+                "batches; add them together"
+            )
+    return Counts(
+        matched_tokens=matched,
+        missing_tokens=len(scenes) - matched,
+        extra_tokens=len(unpaired_tokens - {scene.token for scene in scenes}),
+        short_predictions=sum(scene.short_predictions for scene in scenes),
+        ignored_predictions=sum(scene.ignored_predictions for scene in scenes),
+        ignored_truth=sum(scene.ignored_truth for scene in scenes),
+    )
+
+
+def _dimensions(truth: Survey, preds: Survey, settings: Settings) -> int:
+    if settings.dimensions:
+        return settings.dimensions
+    for side in (truth, preds):
+        if len(side.widths) == 2:
+            raise InputError(
+                f"{side.widths[2]}: the points have no z, unlike those of {side.widths[3]}; "
+                "pass --dimensions 2 to ignore z"
+            )
+    return min(truth.widths | preds.widths, default=2)

@@ -1,0 +1,138 @@
+"""Scoring scenes in batches, on threads."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sospa_eval._arrays import offsets_of, spans
+from sospa_eval.errors import InputError
+from sospa_eval.io.geometry import NO_LINES
+from sospa_eval.io.layouts import Source
+from sospa_eval.io.loading import Loaded, load_predictions, load_truth
+from sospa_eval.rows import Rows
+from sospa_eval.scenes import Scenes
+from sospa_eval.scoring.batch import score_batch
+from sospa_eval.settings import Settings
+
+_SCENES_A_BATCH = 64
+_LINES_A_BATCH = 2_700
+
+
+class SceneRecord(NamedTuple):
+    token: str
+    truth_digest: bytes
+    is_predicted: bool
+    short_predictions: int
+    ignored_predictions: int
+    ignored_truth: int
+
+
+class Survey(NamedTuple):
+    """What one side's coordinates look like.
+
+    Attributes:
+        reach: The largest |x| and |y|.
+        widths: For 2-D and for 3-D points, the name of a line that has them.
+    """
+
+    reach: tuple[float, float]
+    widths: dict[int, str]
+
+    @staticmethod
+    def join(surveys: Sequence["Survey"]) -> "Survey":
+        x, y = np.max([survey.reach for survey in surveys], axis=0).tolist()
+        widths = {key: name for each in reversed(surveys) for key, name in each.widths.items()}
+        return Survey((x, y), widths)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A scored batch. It holds no geometry."""
+
+    scenes: list[SceneRecord]
+    rows: list[Rows]
+    truth: Survey
+    preds: Survey
+
+
+def score_sources(truth: Source, preds: Source, settings: Settings, workers: int) -> list[Part]:
+    """Score every scene of the truth, in its order. Under two workers, no thread is started."""
+
+    def score(tokens: Sequence[str]) -> Part:
+        return _score_part(truth, preds, tokens, settings)
+
+    if workers < 0:
+        raise InputError(f"the number of workers cannot be negative; got {workers}")
+    batches = list(batched_tokens(truth, preds))
+    if workers < 2 or len(batches) < 2:
+        return list(map(score, batches))
+    with ThreadPoolExecutor(workers, thread_name_prefix="sospa-eval") as pool:
+        return list(pool.map(score, batches))
+
+
+def default_workers() -> int:
+    """`N_WORKERS`, else `SLURM_CPUS_PER_TASK`, else the cores this process may use."""
+    for name in ("N_WORKERS", "SLURM_CPUS_PER_TASK"):
+        if value := os.environ.get(name, "").strip():
+            if not value.isdecimal():
+                raise InputError(f"the variable {name} must be a whole number; it is {value!r}")
+            return int(value)
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def batched_tokens(*sources: Source) -> Iterator[list[str]]:
+    """The first source's tokens, in batches small enough to stay in the processor's cache."""
+    batch: list[str] = []
+    lines = 0
+    for token in sources[0].entries:
+        batch.append(token)
+        lines += sum(len(source.entries.get(token, NO_LINES).labels) for source in sources)
+        if len(batch) == _SCENES_A_BATCH or lines >= _LINES_A_BATCH:
+            yield batch
+            batch, lines = [], 0
+    if batch:
+        yield batch
+
+
+def truth_digests(truth: Scenes) -> list[bytes]:
+    """One digest a scene, of its lines' classes and points."""
+    sizes = truth.ends - truth.starts
+    points = (truth.points[spans(truth.starts, sizes)] + 0.0).astype("<f8")  # −0 becomes 0
+    headers = np.column_stack([truth.label, sizes]).astype("<i8")
+    lines = np.searchsorted(truth.scene, np.arange(truth.count + 1))
+    vertices = offsets_of(sizes)[lines].tolist()
+    return [
+        hashlib.sha256(
+            headers[lines[scene] : lines[scene + 1]].tobytes()
+            + points[vertices[scene] : vertices[scene + 1]].tobytes()
+        ).digest()
+        for scene in range(truth.count)
+    ]
+
+
+def _score_part(gts: Source, submission: Source, tokens: Sequence[str], settings: Settings) -> Part:
+    truth, preds = load_truth(gts, tokens, settings), load_predictions(submission, tokens, settings)
+    records = map(
+        SceneRecord,
+        tokens,
+        truth_digests(truth.scenes),
+        (token in submission.entries for token in tokens),
+        preds.too_short.tolist(),
+        preds.other_labels.tolist(),
+        truth.other_labels.tolist(),
+    )
+    if settings.dimensions == 2 or 2 in truth.widths | preds.widths:
+        truth.scenes.points[:, 2] = preds.scenes.points[:, 2] = 0
+    rows = score_batch(preds.scenes, truth.scenes, settings)
+    return Part(list(records), rows, _survey(truth), _survey(preds))
+
+
+def _survey(side: Loaded) -> Survey:
+    x, y = (float(np.abs(side.scenes.points[:, axis]).max(initial=0)) for axis in (0, 1))
+    return Survey((x, y), side.widths)

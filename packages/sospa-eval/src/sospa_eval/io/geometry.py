@@ -1,0 +1,105 @@
+"""From a source's entries to `Scenes` whose points are all finite."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Raw
+
+from sospa_eval import limits
+from sospa_eval._arrays import Ints, offsets_of, spans
+from sospa_eval.errors import InputError
+from sospa_eval.io.coordinates import FlatLines, parse_lines
+from sospa_eval.io.files import decode_json
+from sospa_eval.io.layouts import Entry, Source
+from sospa_eval.io.values import as_list, flatten, too_many_points
+from sospa_eval.scenes import Scenes
+
+NO_LINES = Entry([], [], [])
+_MOST_BYTES_A_POINT = 200  # three full-precision numbers, deeply indented
+
+
+def read_geometry(source: Source, tokens: Sequence[str]) -> tuple[Scenes, Ints]:
+    """The scenes' lines, unlabelled and unscored, and each line's coordinates a point."""
+    entries = [source.entries.get(token, NO_LINES) for token in tokens]
+    names = [source.scene_name(token) for token in tokens]
+
+    def locate(scene: int, position: int) -> str:
+        return source.line_name(tokens[scene], position)
+
+    lines = _from_text(entries, names)
+    if lines is None:
+        lines = flatten(map(_vectors, entries, names), locate)
+    for entry, name, count in zip(entries, names, lines.line_counts.tolist(), strict=True):
+        if entry.scores is not None and not count == len(entry.scores) == len(entry.labels):
+            raise InputError(
+                f"{name}: {count} vectors, {len(entry.scores)} scores and "
+                f"{len(entry.labels)} labels; the three lists must be equally long"
+            )
+    return _checked_scenes(lines, locate), lines.widths
+
+
+def read_lines(vectors: Any, name: str, first: int = 0) -> tuple[Scenes, Ints]:
+    """The same for one list of lines, from index `first` of an argument called `name`."""
+
+    def locate(_: int, position: int) -> str:
+        return f"{name}: line {first + position}"
+
+    lines = flatten([as_list(vectors, name)], locate)
+    scenes = _checked_scenes(lines, locate)
+    refuse_short_lines(scenes)
+    return scenes, lines.widths
+
+
+def refuse_short_lines(scenes: Scenes) -> None:
+    sizes = scenes.ends - scenes.starts
+    scenes.refuse(sizes < 2, lambda line: f"a line needs at least 2 points; it has {sizes[line]}")
+
+
+def _from_text(entries: Sequence[Entry], names: Sequence[str]) -> FlatLines | None:
+    """Parse JSON text in one go; None if that is not what the entries hold, or it has a fault."""
+    texts: list[Any] = []
+    for (vectors, _, _), name in zip(entries, names, strict=True):
+        if isinstance(vectors, Raw):
+            texts.append(vectors)
+        elif all(isinstance(vector, Raw) for vector in vectors):
+            texts.append(b"[%b]" % b",".join(vectors))
+        else:
+            return None
+        if len(texts[-1]) > limits.MAX_POINTS_PER_SCENE * _MOST_BYTES_A_POINT:
+            raise InputError(f"{name}: {too_many_points()}")
+    return parse_lines(b"".join(texts), len(entries), sum(len(each.labels) for each in entries))
+
+
+def _vectors(entry: Entry, name: str) -> list[Any]:
+    vectors = entry.vectors
+    if isinstance(vectors, Raw):
+        vectors = as_list(decode_json(vectors, list[Raw], f"{name}, vectors"), name)
+    return [decode_json(line, Any, name) if isinstance(line, Raw) else line for line in vectors]
+
+
+def _checked_scenes(lines: FlatLines, locate: Callable[[int, int], str]) -> Scenes:
+    points, sizes, _, line_counts = lines
+    offsets = offsets_of(sizes)
+    scenes = Scenes(
+        count=len(line_counts),
+        points=points,
+        starts=offsets[:-1],
+        ends=offsets[1:],
+        scene=np.repeat(np.arange(len(line_counts)), line_counts),
+        label=np.zeros(len(sizes), np.int64),
+        score=np.ones(len(sizes)),
+        position=spans(np.zeros_like(line_counts), line_counts),
+        locate=locate,
+    )
+    if len(points) > limits.MAX_POINTS_PER_SCENE:
+        so_far = offsets[1:] - offsets[np.arange(len(sizes)) - scenes.position]
+        scenes.refuse(so_far > limits.MAX_POINTS_PER_SCENE, lambda _: too_many_points())
+    largest = limits.MAX_COORDINATE
+    if not -largest <= points.min(initial=0) <= points.max(initial=0) <= largest:
+        point, axis = np.argwhere(~(np.abs(points) <= largest))[0]
+        scenes.refuse(
+            scenes.ends > point,
+            lambda _: f"a coordinate is {points[point, axis]}; it must lie within ±{largest:g} m",
+        )
+    return scenes

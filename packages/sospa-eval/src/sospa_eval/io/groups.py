@@ -1,0 +1,27 @@
+"""Which scenes belong together, such as the frames of one drive."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evalcore.stats import Units
+from sospa_eval.errors import InputError
+from sospa_eval.io.files import FilePath, Key, read_json
+
+Groups = FilePath | Mapping[Any, Any]
+"""A group for each token: a dict, or a JSON file holding one."""
+
+
+def resampling_units(tokens: Sequence[str], groups: Groups | None) -> Units:
+    """The groups of these scenes; without any, the scenes themselves."""
+    if groups is None:
+        return Units.from_labels("scene", tokens)
+    name = "groups"
+    if not isinstance(groups, Mapping):
+        name, groups = str(groups), read_json(groups, dict[Key, str | int])
+    by_token = {str(token): group for token, group in groups.items()}
+    if lacking := [token for token in tokens if by_token.get(token) in (None, "")]:
+        raise InputError(
+            f"{name}: token {lacking[0]!r} has no group "
+            f"({len(lacking)} of {len(tokens)} scenes lack one)"
+        )
+    return Units.from_labels("group", [str(by_token[token]) for token in tokens])

@@ -1,0 +1,124 @@
+"""Lines, scores and labels from lists, arrays or tensors."""
+
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sospa_eval import limits
+from sospa_eval._arrays import Floats, offsets_of
+from sospa_eval.errors import InputError
+from sospa_eval.io.coordinates import FlatLines
+from sospa_eval.types import Polyline
+
+_NOT_A_LINE = "a line must be a list of [x, y] or [x, y, z] points"
+
+
+def as_list(values: Any, where: str) -> list[Any]:
+    """The items of a list, tuple, array or tensor with one item a line."""
+    try:
+        count = len(values)
+    except TypeError:
+        count = -1
+    if count < 0 or isinstance(values, str | bytes | Mapping | set | frozenset):
+        raise InputError(f"{where}: expected a list, found {reprlib.repr(values)}")
+    check_line_count(count, where)
+    if isinstance(values, list | tuple):
+        return list(values)
+    array = _array(values)
+    return array.tolist() if array.ndim == 1 else list(array)
+
+
+def check_line_count(count: int, where: str) -> None:
+    if count > limits.MAX_LINES_PER_SCENE:
+        raise InputError(
+            f"{where}: {count:,} lines in one scene; the limit is {limits.MAX_LINES_PER_SCENE:,}"
+        )
+
+
+def plain(value: Any) -> Any:
+    """A numpy or torch scalar as a Python value; anything else as it is."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def as_scores(values: Sequence[Any], locate: Callable[[int], str]) -> Floats:
+    if not set(map(type, values)) <= {float}:
+        values = [plain(value) for value in values]
+        for index, value in enumerate(values):
+            if not (isinstance(value, float) or (type(value) is int and abs(value) < 2**63)):
+                found = "NaN, infinite or null" if value is None else reprlib.repr(value)
+                raise InputError(f"{locate(index)}: the score is {found}, not a finite number")
+    return np.array(values, dtype=np.float64)
+
+
+def flatten(scenes: Iterable[Sequence[Any]], locate: Callable[[int, int], str]) -> FlatLines:
+    """Copy each scene's lines into flat arrays. `locate` names a `(scene, position)`."""
+    lines, line_counts = [], []
+    for scene, vectors in enumerate(scenes):
+        line_counts.append(len(vectors))
+        room = limits.MAX_POINTS_PER_SCENE
+        for position, vector in enumerate(vectors):
+            try:
+                lines.append(_line(vector, room))
+            except InputError as error:
+                raise InputError(f"{locate(scene, position)}: {error}") from None
+            room -= len(lines[-1])
+    sizes = np.array([len(line) for line in lines], np.int64)
+    widths = np.array([line.shape[1] for line in lines], np.int64)
+    offsets = offsets_of(sizes).tolist()
+    points = np.zeros((offsets[-1], 3))
+    with np.errstate(all="ignore"):  # values that are not finite are refused by line, later
+        for line, start, end in zip(lines, offsets, offsets[1:], strict=False):
+            points[start:end, : line.shape[1]] = line
+    return FlatLines(points, sizes, widths, np.array(line_counts, np.int64))
+
+
+def _line(vector: Any, room: int) -> NDArray[Any]:
+    if isinstance(vector, Polyline):
+        vector = vector.geometry
+    if isinstance(vector, np.ndarray) and vector.dtype.hasobject:
+        vector = vector.tolist()
+    if isinstance(vector, list | tuple) and vector:
+        _check_nesting(vector, room)
+    try:
+        line = _array(vector)
+    except (TypeError, ValueError):
+        raise InputError(f"{_NOT_A_LINE}, all of one length") from None
+    if line.ndim and not len(line):
+        return np.empty((0, 0))
+    if line.ndim != 2 or line.shape[1] not in (2, 3):
+        flat = "; pair up the flat list's numbers" if line.ndim == 1 else ""
+        raise InputError(f"{_NOT_A_LINE}, but its shape is {line.shape}{flat}")
+    if line.dtype.kind not in "iuf":
+        raise InputError("a coordinate is NaN, infinite, null or not a number")
+    if len(line) > room:
+        raise InputError(too_many_points())
+    return line
+
+
+def _check_nesting(vector: Sequence[Any], room: int) -> None:
+    """Refuse from the first point what numpy would take long to refuse from all of them."""
+    if len(vector) > room:
+        raise InputError(too_many_points())
+    first = vector[0]
+    if isinstance(first, list | tuple) and first:
+        if len(first) > 3:
+            raise InputError(f"{_NOT_A_LINE}, but its shape is ({len(vector)}, {len(first)})")
+        if isinstance(plain(first[0]), list | tuple | np.ndarray):
+            raise InputError(f"{_NOT_A_LINE}, but it is nested deeper")
+
+
+def too_many_points() -> str:
+    return f"the scene has more than {limits.MAX_POINTS_PER_SCENE:,} points, which is the limit"
+
+
+def _array(values: Any) -> NDArray[Any]:
+    if not hasattr(values, "detach"):
+        return np.asarray(values)
+    tensor = values.detach()
+    try:
+        return np.asarray(tensor)
+    except TypeError:  # bfloat16, which numpy lacks
+        return np.asarray(tensor.tolist())

@@ -1,0 +1,1 @@
+"""From rows of all scenes to scores: counts and sums are pooled first, then divided."""

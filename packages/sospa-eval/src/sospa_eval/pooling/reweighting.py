@@ -1,0 +1,85 @@
+"""Scores as functions of how often each scene or group is drawn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.stats import Statistic, Units
+from sospa_eval._arrays import Flags, Floats, Ints
+from sospa_eval._jit import jit
+from sospa_eval.pooling.pld import Sums, pool_pld, scene_sums
+from sospa_eval.pooling.precision import rank_class
+from sospa_eval.rows import Rows
+from sospa_eval.settings import Settings
+
+_DRAWS_AT_ONCE = 32  # enough to vectorise, few enough for the weights to stay in cache
+
+
+def class_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
+    """Each class's AP or PLD, averaged over thresholds. The cases of `units` are the scenes."""
+    labels = range(len(settings.class_ids))
+    if settings.metric != "sospa":
+        return [_ap_statistic(rows, units, label) for label in labels]
+    sums = scene_sums(rows)
+    return [_pld_statistic(sums[:, :, label], units, settings) for label in labels]
+
+
+def mean_of(statistics: Sequence[Statistic]) -> Statistic:
+    return lambda weights: np.mean([each(weights) for each in statistics], axis=0)
+
+
+def _pld_statistic(sums: Floats, units: Units, settings: Settings) -> Statistic:
+    by_unit = np.zeros((units.count, len(sums), sums.shape[2]))
+    np.add.at(by_unit, units.index, sums.swapaxes(0, 1))
+
+    def pld(weights: Floats) -> Floats:
+        drawn = Sums(*np.tensordot(weights, by_unit, axes=1).swapaxes(0, 1))
+        cost = pool_pld(drawn, settings.norm, settings.used_thresholds).cost
+        return np.asarray(cost.mean(axis=1))
+
+    return pld
+
+
+def _ap_statistic(rows: Rows, units: Units, label: int) -> Statistic:
+    ranking = rank_class(rows, label)
+    # Misses below the last hit add no area.
+    ranked = np.flatnonzero(ranking.hits.any(axis=0)).max(initial=-1) + 1
+    unit = units.index[rows.scene[ranking.rows[:ranked]]].astype(np.int64)
+    hits = np.ascontiguousarray(ranking.hits.T[:ranked])
+    seen = np.bincount(unit, minlength=units.count)
+    found = np.array([np.bincount(unit, each, units.count) for each in hits.T], dtype=np.float64)
+    truth = units.totals(rows.truth_counts[:, label])
+
+    def some_draws(weights: Floats) -> Floats:
+        by_unit = np.ascontiguousarray(weights.T)
+        areas = _areas(by_unit, unit, hits, seen @ by_unit, found @ by_unit)
+        return np.asarray(areas.mean(axis=0) / np.maximum(truth @ by_unit, 1))
+
+    def ap(weights: Floats) -> Floats:
+        starts = range(0, len(weights), _DRAWS_AT_ONCE)
+        return np.concatenate([some_draws(weights[at : at + _DRAWS_AT_ONCE]) for at in starts])
+
+    return ap
+
+
+@jit
+def _areas(weights: Floats, unit: Ints, hits: Flags, seen: Floats, found: Floats) -> Floats:
+    """Σ over hits of weight × best precision from there down, `(thresholds, draws)`.
+
+    It walks up from the lowest score, counting down `seen` and `found`, which start as totals.
+    """
+    thresholds, draws = found.shape
+    areas, best = np.zeros((thresholds, draws)), np.zeros((thresholds, draws))
+    for rank in range(len(unit) - 1, -1, -1):
+        weight = weights[unit[rank]]
+        for column in range(thresholds):
+            if hits[rank, column]:
+                area, envelope, count = areas[column], best[column], found[column]
+                for draw in range(draws):
+                    precision = count[draw] / (seen[draw] if seen[draw] > 1 else 1.0)
+                    envelope[draw] = precision if precision > envelope[draw] else envelope[draw]
+                    area[draw] += weight[draw] * envelope[draw]
+                    count[draw] -= weight[draw]
+        for draw in range(draws):
+            seen[draw] -= weight[draw]
+    return areas

@@ -1,0 +1,58 @@
+"""What sets the established evaluators apart."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+NEAR_THRESHOLDS = (0.5, 1.0, 1.5)
+THRESHOLDS_BY_ROI: dict[tuple[float, ...], tuple[float, ...]] = {
+    (60, 30): NEAR_THRESHOLDS,
+    (100, 50): (1.0, 1.5, 2.0),
+}
+SPACING = 0.5
+RING_GAP = 0.1
+"""A line of three or more points is a ring if its ends lie this close, in metres."""
+SHORTEST_PIECE = 0.5
+CLIP_RULE = (
+    "cut where the ground distance from the origin leaves [near, far); each piece is a line "
+    f"with its parent's score; cut pieces under {SHORTEST_PIECE} m are dropped"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """One evaluator's rules.
+
+    Attributes:
+        points: How many points each line is resampled to; None for one every `SPACING` metres.
+        single_precision: Whether distances are rounded to float32 before they are compared.
+        buffer_gate: Whether two lines can match only if their 2 m buffers meet.
+        lenient: Whether predictions under two points, and lines of unlisted classes, are dropped.
+    """
+
+    categories: Mapping[str, int]
+    metrics: tuple[str, ...] = ("chamfer",)
+    points: int | None = None
+    thresholds_follow_roi: bool = True
+    any_roi: bool = True
+    single_precision: bool = False
+    buffer_gate: bool = False
+    lenient: bool = False
+
+
+PROTOCOLS = {
+    "sospa": Protocol(
+        categories={"divider": 0, "ped_crossing": 1, "boundary": 2},
+        metrics=("chamfer", "frechet", "sospa"),
+        single_precision=True,
+    ),
+    "streammapnet": Protocol(
+        categories={"ped_crossing": 0, "divider": 1, "boundary": 2}, points=200, any_roi=False
+    ),
+    "maptr": Protocol(
+        categories={"divider": 0, "ped_crossing": 1, "boundary": 2},
+        points=100,
+        thresholds_follow_roi=False,
+        buffer_gate=True,
+        lenient=True,
+    ),
+}

@@ -1,0 +1,1 @@
+"""Presenting results: terminal text, tables for papers, and the HTML report."""

@@ -1,0 +1,91 @@
+"""The report's pictures, as data URIs."""
+
+import base64
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from sospa_eval.analysis import Analysis
+from sospa_eval.pooling.precision import RECALL_LEVELS, Curve
+from sospa_eval.reporting.birds_eye import SceneLines
+from sospa_eval.reporting.escaping import printable
+from sospa_eval.reporting.tables import PART_NAMES
+
+_BLUE, _ORANGE, _GREEN, _VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+_PURPLE, _SKY = "#cc79a7", "#56b4e9"
+_CYCLE = (_BLUE, _ORANGE, _GREEN, _PURPLE, _SKY, _VERMILION)
+_DASHES = ("-", "--", "-.", ":")
+_LINE_STYLES: dict[str, dict[str, Any]] = {
+    "below_cutoff": {"label": "below cut-off", "color": "#dde1e5", "linewidth": 0.6},
+    "found_truth": {"label": "truth, found", "color": "#a9b2ba", "linewidth": 4},
+    "missed": {"label": "truth, missed", "color": _ORANGE, "linewidth": 4},
+    "matched": {"label": "matched", "color": _BLUE, "linewidth": 1.4},
+    "false": {"label": "false", "color": "#8a1c5c", "linewidth": 1.6, "linestyle": "--"},
+}
+
+
+def curves_picture(curves: Sequence[Curve]) -> str:
+    """One class's precision against recall; a dot marks each best F1."""
+    figure = Figure(figsize=(3.8, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for index, curve in enumerate(curves):
+        colour, dashes = _CYCLE[index % len(_CYCLE)], _DASHES[index % len(_DASHES)]
+        label = f"{curve.threshold} m"
+        axes.plot(RECALL_LEVELS, curve.precision, dashes, color=colour, label=label)
+        if curve.best_cutoff is not None:
+            axes.plot(curve.best_recall, curve.best_precision, "o", color=colour, clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1.03), xlabel="recall", ylabel="precision")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower left", frameon=False, fontsize=9, ncols=1 + len(curves) // 12)
+    return _data_uri(figure)
+
+
+def parts_picture(analysis: Analysis) -> str:
+    """Each class's PLD as a bar of its five parts."""
+    classes = analysis.classes
+    values = np.array(
+        [msgspec.structs.astuple(each.parts) for each in classes.values() if each.parts]
+    )
+    figure = Figure(figsize=(8, 1.2 + 0.35 * len(classes)), layout="constrained")
+    axes = figure.subplots()
+    places, lefts = np.arange(len(classes)), values.cumsum(axis=1) - values
+    for part, name in enumerate(PART_NAMES):
+        axes.barh(places, values[:, part], left=lefts[:, part], color=_CYCLE[part], label=name)
+    axes.set_yticks(places, [printable(name)[:30] for name in classes], parse_math=False)
+    axes.invert_yaxis()
+    axes.set_xlabel("PLD_cost")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=len(PART_NAMES), frameon=False, fontsize=9)
+    return _data_uri(figure)
+
+
+def scene_picture(lines: SceneLines, roi_size: Sequence[float]) -> str:
+    """One scene from above, with the region's outline and the vehicle at the origin."""
+    length, width = roi_size
+    height = float(np.clip(5.8 * width / length, 2, 6)) + 0.9
+    figure = Figure(figsize=(6.4, height), layout="constrained")
+    axes = figure.subplots()
+    corner = (-length / 2, -width / 2)
+    axes.add_patch(Rectangle(corner, length, width, fill=False, color="#56606a", linewidth=0.5))
+    for kind, style in _LINE_STYLES.items():
+        axes.add_collection(LineCollection(getattr(lines, kind), **style))
+    axes.plot(0, 0, "k>", markersize=7)
+    axes.margins(0.02)
+    axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)", frame_on=False)
+    figure.legend(loc="outside upper center", ncols=len(_LINE_STYLES), frameon=False, fontsize=8)
+    return _data_uri(figure)
+
+
+def _data_uri(figure: Figure) -> str:
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell such names out
+        figure.savefig(picture, format="png", dpi=130, metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()

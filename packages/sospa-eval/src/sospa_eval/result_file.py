@@ -1,0 +1,155 @@
+"""The result file: the original evaluator's keys, then what is needed to pool again."""
+
+import hashlib
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from evalcore.schemas import FormatError, Provenance
+from evalcore.storage import write_json
+from sospa_eval.analysis import Analysis
+from sospa_eval.errors import InputError
+from sospa_eval.io.files import FilePath, decode_json, read_json
+from sospa_eval.results import RESULT_FORMAT, RESULT_VERSION, Counts, Evaluation, provenance
+from sospa_eval.rows import Rows
+from sospa_eval.settings import Settings, from_record, roi_text
+
+
+class _StoredRows(msgspec.Struct):
+    """Little-endian arrays, which JSON holds as base64. Only matches have a cost and a loc."""
+
+    truth_counts: bytes
+    pred_counts: bytes
+    label: bytes
+    score: bytes
+    match: bytes
+    cost: bytes
+    loc: bytes
+
+
+class _Details(msgspec.Struct):
+    counts: Counts
+    warnings: list[str]
+    tokens: Annotated[list[str], msgspec.Meta(min_length=1)]
+    rows: list[_StoredRows]
+    rows_sha256: str
+
+
+class _Stored(msgspec.Struct):
+    gts_path: str
+    preds_path: str
+    details: _Details
+
+
+def summary(evaluation: Evaluation, analysis: Analysis | None) -> dict[str, Any]:
+    """The file's content without the rows."""
+    settings, scores = evaluation.settings, evaluation.scores()
+    return {
+        "gts_path": evaluation.gts_name,
+        "preds_path": evaluation.preds_name,
+        "roi_size": roi_text(settings.roi_size),
+        "metric": settings.metric,
+        "timestamp": datetime.now().isoformat(timespec="seconds"),
+        "num_scenes": len(evaluation.tokens),
+        "categories": settings.class_ids,
+        settings.mean_name: scores.pop(settings.mean_name),
+        "results": scores,
+        "provenance": provenance(evaluation),
+        "details": {
+            "counts": evaluation.counts,
+            "warnings": evaluation.warnings,
+            "band_results": evaluation.band_scores(),
+            "analysis": analysis,
+        },
+    }
+
+
+def save_result(evaluation: Evaluation, path: FilePath, analysis: Analysis | None = None) -> None:
+    """Write the result file, whole or not at all, with an analysis if one is given."""
+    document = summary(evaluation, analysis)
+    rows = [_pack(each, evaluation.settings) for each in evaluation.rows]
+    checksum = _checksum(list(evaluation.tokens), rows)
+    document["details"] |= {"tokens": evaluation.tokens, "rows": rows, "rows_sha256": checksum}
+    write_json(path, document)
+
+
+def load_result(path: FilePath) -> Evaluation:
+    """Read a result file, ready to be analysed, compared or reported without matching again."""
+    document = read_json(path, dict[str, msgspec.Raw])
+    if "provenance" not in document:
+        raise InputError(
+            f"{path}: not a result of `sospa-eval evaluate`; to score a submission here, "
+            "give --gts and --roi-size"
+        )
+    keys = ("provenance", *_Stored.__struct_fields__)
+    fields = {key: decode_json(document[key], Any, str(path)) for key in keys if key in document}
+    try:
+        origin = Provenance.read(fields["provenance"], format=RESULT_FORMAT, newest=RESULT_VERSION)
+        return _evaluation(msgspec.convert(fields, _Stored), origin)
+    except FormatError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (KeyError, ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: the result is damaged: {error}") from error
+
+
+def _evaluation(stored: _Stored, origin: Provenance) -> Evaluation:
+    settings, details = from_record(origin.settings), stored.details
+    if _checksum(details.tokens, details.rows) != details.rows_sha256:
+        raise ValueError("the tokens and rows do not fit their checksum")
+    if len(details.rows) != 1 + len(settings.bands):
+        raise ValueError("the rows do not fit the bands")
+    return Evaluation(
+        settings=settings,
+        tokens=tuple(details.tokens),
+        counts=details.counts,
+        dimensions=msgspec.convert(origin.settings["scored_dimensions"], Literal[2, 3]),
+        truth_fingerprint=origin.fingerprints["truth"],
+        gts_name=stored.gts_path,
+        preds_name=stored.preds_path,
+        warnings=tuple(details.warnings),
+        rows=tuple(_unpack(rows, len(details.tokens), settings) for rows in details.rows),
+    )
+
+
+def _checksum(tokens: list[str], rows: list[_StoredRows]) -> str:
+    digest = hashlib.sha256("\n".join(tokens).encode())
+    for each in rows:
+        for column in msgspec.structs.astuple(each):
+            digest.update(column)
+    return digest.hexdigest()
+
+
+def _pack(rows: Rows, settings: Settings) -> _StoredRows:
+    costed = rows.matched & (settings.metric == "sospa")
+    return _StoredRows(
+        truth_counts=rows.truth_counts.astype("<u4").tobytes(),
+        pred_counts=rows.pred_counts.astype("<u4").tobytes(),
+        label=rows.label.astype("u1").tobytes(),
+        score=rows.score.astype("<f8").tobytes(),
+        match=rows.match.astype("<i4").tobytes(),
+        cost=rows.cost[costed].astype("<f8").tobytes(),
+        loc=rows.loc[costed].astype("<f8").tobytes(),
+    )
+
+
+def _unpack(stored: _StoredRows, scenes: int, settings: Settings) -> Rows:
+    classes = len(settings.class_ids)
+    pred_counts = np.frombuffer(stored.pred_counts, "<u4").astype(np.int64).reshape(scenes)
+    shape = (int(pred_counts.sum()), len(settings.used_thresholds))
+    match = np.frombuffer(stored.match, "<i4").astype(np.int64).reshape(shape)
+    truth_counts = np.frombuffer(stored.truth_counts, "<u4").astype(np.int64)
+    rows = Rows(
+        truth_counts=truth_counts.reshape(scenes, classes),
+        pred_counts=pred_counts,
+        label=np.frombuffer(stored.label, "u1").astype(np.int64).reshape(len(match)),
+        score=np.frombuffer(stored.score, "<f8").astype(np.float64).reshape(len(match)),
+        match=match,
+        cost=np.zeros(shape),
+        loc=np.zeros(shape),
+    )
+    costed = rows.matched & (settings.metric == "sospa")
+    rows.cost[costed] = np.frombuffer(stored.cost, "<f8").reshape(costed.sum())
+    rows.loc[costed] = np.frombuffer(stored.loc, "<f8").reshape(costed.sum())
+    return rows

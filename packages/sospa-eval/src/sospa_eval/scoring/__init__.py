@@ -1,0 +1,1 @@
+"""Resampling and matching. Pure: arrays in, arrays out."""

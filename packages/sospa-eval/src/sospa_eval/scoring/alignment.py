@@ -1,0 +1,206 @@
+"""SOSPA's order-preserving pairing of two lines' points.
+
+With a cut-off c, leaving two points unpaired costs c and pairing them costs their distance d. So
+the cheapest pairing is the increasing chain of point pairs with the greatest *gain*, Σ(c − d), and
+only pairs within c, a few in a hundred, can be part of it.
+"""
+
+import heapq
+import math
+
+import numpy as np
+
+from sospa_eval._arrays import Floats, Ints
+from sospa_eval._jit import jit
+from sospa_eval.scoring.candidates import Candidates
+from sospa_eval.scoring.resampling import Polylines
+
+_SLACK = 1 + 1e-9  # keeps a bound on the safe side of rounding
+
+# A chain's tag holds the highest row it uses, and below that its number of pairs.
+_ROW_SHIFT = 32
+_PAIRS_MASK = (1 << _ROW_SHIFT) - 1
+_UNKNOWN = -1
+
+
+@jit
+def bound_gains(
+    preds: Polylines, truth: Polylines, candidates: Candidates, cutoff: float, keep_all: bool
+) -> tuple[Ints, Ints, Floats]:
+    """Pairs of lines that may gain, each with an upper bound on gain / c for any c ≤ `cutoff`."""
+    most = 0
+    for index in range(len(candidates.pred)):
+        most += candidates.stop[index] - candidates.first[index]
+    pair_pred, pair_truth = np.empty(most, np.int64), np.empty(most, np.int64)
+    bounds = np.empty(most)
+    ours, theirs = preds.boxes, truth.boxes
+    count = 0
+    for index, pred in enumerate(candidates.pred):
+        for line in range(candidates.first[index], candidates.stop[index]):
+            dx = max(ours[pred, 0] - theirs[line, 2], theirs[line, 0] - ours[pred, 2])
+            dy = max(ours[pred, 1] - theirs[line, 3], theirs[line, 1] - ours[pred, 3])
+            bound = 0.0
+            if max(dx, dy) < cutoff:
+                bound = _gain_from_box(preds, pred, theirs, line, cutoff)
+                if bound > 0:
+                    bound = min(bound, _gain_from_box(truth, line, ours, pred, cutoff))
+            if bound > 0 or keep_all:
+                pair_pred[count], pair_truth[count] = pred, line
+                bounds[count] = bound / cutoff * _SLACK
+                count += 1
+    return pair_pred[:count], pair_truth[:count], bounds[:count]
+
+
+@jit
+def _gain_from_box(lines: Polylines, line: int, boxes: Floats, box: int, cutoff: float) -> float:
+    """What a line's points would gain if the other line filled its whole box."""
+    left, low, right, high = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
+    gain = 0.0
+    for at in range(lines.offsets[line], lines.offsets[line + 1] - lines.closed[line]):
+        x, y = lines.x[at], lines.y[at]
+        distance = max(max(left - x, x - right), max(max(low - y, y - high), 0.0))
+        gain += max(cutoff - distance, 0.0)
+    return gain
+
+
+@jit
+def align(
+    preds: Polylines, truth: Polylines, pair_pred: Ints, pair_truth: Ints, cutoffs: Floats
+) -> tuple[Floats, Ints]:
+    """The best chain's gain and number of point pairs, `(pairs of lines, cut-offs)` each."""
+    gains = np.zeros((len(pair_pred), len(cutoffs)))
+    paired = np.zeros((len(pair_pred), len(cutoffs)), np.int64)
+    reach = 0.0
+    for cutoff in cutoffs:
+        reach = max(reach, cutoff * _SLACK)
+    columns, distances = np.empty(1024, np.int64), np.empty(1024)
+    for pair in range(len(pair_pred)):
+        pred, line = pair_pred[pair], pair_truth[pair]
+        rows = np.empty(
+            preds.offsets[pred + 1] - preds.offsets[pred] - preds.closed[pred] + 1, np.int64
+        )
+        while not _near_points(preds, pred, truth, line, reach, rows, columns, distances):
+            columns, distances = np.empty(4 * len(columns), np.int64), np.empty(4 * len(columns))
+        width = truth.offsets[line + 1] - truth.offsets[line] - truth.closed[line]
+        best, tags = np.empty(width + 1), np.empty(width + 1, np.int64)
+        last_start = len(rows) - 2 if preds.closed[pred] or truth.closed[line] else 0
+        for index, cutoff in enumerate(cutoffs):
+            gain, tag = _best_ordering(rows, columns, distances, cutoff, last_start, best, tags)
+            if gain > 0:
+                gains[pair, index], paired[pair, index] = gain, tag & _PAIRS_MASK
+    return gains, paired
+
+
+@jit
+def _near_points(
+    preds: Polylines,
+    pred: int,
+    truth: Polylines,
+    line: int,
+    reach: float,
+    rows: Ints,
+    columns: Ints,
+    distances: Floats,
+) -> bool:
+    """List point pairs within reach as a sparse matrix; False if the arrays are too small.
+
+    Predicted point i has the entries from `rows[i]` to `rows[i + 1]`. Columns count from 1.
+    """
+    first, stop = truth.offsets[line], truth.offsets[line + 1] - truth.closed[line]
+    xs, ys, zs = truth.x[first:stop], truth.y[first:stop], truth.z[first:stop]
+    left, low = truth.boxes[line, 0] - reach, truth.boxes[line, 1] - reach
+    right, high = truth.boxes[line, 2] + reach, truth.boxes[line, 3] + reach
+    count = rows[0] = 0
+    for row in range(len(rows) - 1):
+        at = preds.offsets[pred] + row
+        x, y, z = preds.x[at], preds.y[at], preds.z[at]
+        if left <= x <= right and low <= y <= high:
+            if count + len(xs) > len(columns):
+                return False
+            for column in range(len(xs)):
+                squared = (xs[column] - x) ** 2 + (ys[column] - y) ** 2 + (zs[column] - z) ** 2
+                if squared <= reach * reach:
+                    columns[count], distances[count] = column + 1, math.sqrt(squared)
+                    count += 1
+        rows[row + 1] = count
+    return True
+
+
+@jit
+def _best_ordering(
+    rows: Ints,
+    columns: Ints,
+    distances: Floats,
+    cutoff: float,
+    last_start: int,
+    best: Floats,
+    tags: Ints,
+) -> tuple[float, int]:
+    """The best chain over both directions and all starts up to `last_start`; the first on a tie.
+
+    One chain over the rows of a whole range of starts bounds each of them, and suggests which is
+    best. Splitting the most promising range there needs a few passes, not two for every start.
+    """
+    size = len(rows) - 1
+    # Entries: −gain, ordering (twice the first start, plus 1 if backward), last start, tag.
+    ranges = [(-math.inf, 0, last_start, _UNKNOWN), (-math.inf, 1, last_start, _UNKNOWN)]
+    while True:
+        loss, ordering, last, tag = heapq.heappop(ranges)
+        first, backward = ordering // 2, ordering % 2
+        if tag == _UNKNOWN:
+            gain, tag = _chain(
+                rows, columns, distances, cutoff, first, last + size, backward, best, tags
+            )
+            heapq.heappush(ranges, (-gain, ordering, last, tag))
+        elif first == last or loss == 0:
+            return -loss, tag
+        else:
+            start = min(max((tag >> _ROW_SHIFT) - size + 1, first), last)
+            for low, high in ((first, start - 1), (start, start), (start + 1, last)):
+                if low <= high:
+                    heapq.heappush(ranges, (loss, 2 * low + backward, high, _UNKNOWN))
+
+
+@jit
+def _chain(
+    rows: Ints,
+    columns: Ints,
+    distances: Floats,
+    cutoff: float,
+    first: int,
+    stop: int,
+    backward: int,
+    best: Floats,
+    tags: Ints,
+) -> tuple[float, int]:
+    """The best chain through rows `first` to `stop`, which wrap round, and its tag.
+
+    `best[j]` is the greatest gain within the first j columns; all columns past `known` equal it.
+    Ties prefer pairing, then skipping a predicted point, then skipping a true one.
+    """
+    size, width = len(rows) - 1, len(best) - 1
+    best[0], tags[0] = 0.0, 0
+    known = 0
+    for step in range(stop - first):
+        turn = stop - 1 - step if backward else first + step
+        row = turn - size if turn >= size else turn
+        for entry in range(rows[row + 1] - 1, rows[row] - 1, -1):
+            if distances[entry] > cutoff:
+                continue
+            column = columns[entry]
+            beyond = min(column + 1, width)
+            while known < beyond:
+                best[known + 1], tags[known + 1] = best[known], tags[known]
+                known += 1
+            gain = best[column - 1] + (cutoff - distances[entry])
+            if gain < best[column]:
+                continue
+            before = tags[column - 1]
+            tag = max(before, (turn << _ROW_SHIFT) | (before & _PAIRS_MASK)) + 1
+            if gain > best[known]:
+                known = beyond
+            best[column], tags[column] = gain, tag
+            while column < known and gain > best[column + 1]:
+                column += 1
+                best[column], tags[column] = gain, tag
+    return best[known], tags[known]

@@ -1,0 +1,53 @@
+"""MapTR's gate: two lines can match only if their flat-ended 2 m buffers meet."""
+
+import numpy as np
+
+from sospa_eval._arrays import Flags, Ints
+from sospa_eval._jit import jit
+from sospa_eval.scoring.resampling import Polylines
+
+_BUFFER = 2.0
+_SURELY_INSIDE = 1.5
+
+
+def buffers_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
+    """Building a buffer costs more than scoring a scene, so plain cases are settled without."""
+    meet = _run_alongside(preds, pair_pred, truth, pair_truth)
+    for pair in np.flatnonzero(~meet):
+        import shapely
+
+        ours, theirs = (
+            shapely.LineString(line[:, :2]).buffer(_BUFFER, cap_style="flat", join_style="mitre")
+            for line in (preds.line(pair_pred[pair]), truth.line(pair_truth[pair]))
+        )
+        meet[pair] = ours.intersects(theirs)
+    return meet
+
+
+@jit
+def _run_alongside(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
+    alongside = np.empty(len(pair_pred), np.bool_)
+    for pair in range(len(pair_pred)):
+        pred, line = pair_pred[pair], pair_truth[pair]
+        alongside[pair] = _is_beside(preds, pred, truth, line) and _is_beside(
+            truth, line, preds, pred
+        )
+    return alongside
+
+
+@jit
+def _is_beside(lines: Polylines, line: int, others: Polylines, other: int) -> bool:
+    """Whether an inner point of a line lies square beside a segment of another, and close."""
+    first, inner = lines.offsets[line] + 1, lines.offsets[line + 1] - lines.offsets[line] - 2
+    for step in range(inner):
+        at = first + (inner // 2 + step) % inner
+        for start in range(others.offsets[other], others.offsets[other + 1] - 1):
+            dx, dy = others.x[start + 1] - others.x[start], others.y[start + 1] - others.y[start]
+            px, py = lines.x[at] - others.x[start], lines.y[at] - others.y[start]
+            squared_length = dx * dx + dy * dy
+            if (
+                0 <= px * dx + py * dy < squared_length
+                and (px * dy - py * dx) ** 2 < _SURELY_INSIDE**2 * squared_length
+            ):
+                return True
+    return False
