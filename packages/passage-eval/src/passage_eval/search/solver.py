@@ -1,15 +1,14 @@
-"""Tasks in, optimal routes out: the checked face of the kernels."""
+"""Tasks in, optimal routes and costs out: the checked face of the kernels."""
 
 import math
 
 import numpy as np
 
-from passage_eval.contracts import EdgeCosts, Floats, Task
-from passage_eval.scoring import route_cost
+from passage_eval.contracts import Cell, EdgeCosts, Floats, Task
 from passage_eval.search import kernels
-from passage_eval.search.solution import Solution
+from passage_eval.search.solution import FOUND, Limits, Solution, as_solution
 
-_NO_LIMIT = 2**62
+_BORDER = 0
 
 
 def solve(
@@ -21,31 +20,60 @@ def solve(
     guided: bool = True,
     cut_corners: bool = True,
 ) -> Solution:
-    costs = EdgeCosts.on(task.elevation, task.graph)
-    limits = tuple(
-        _NO_LIMIT if x is None else x
-        for x in (max_expansions, max_queue_operations, max_live_states)
+    """An optimal route, by A* or, unless `guided`, by Dijkstra's search.
+
+    Among equally cheap routes the choice is fixed, whatever the order of the search: going back
+    from the goal, each cell's predecessor is the first, in row-major order, of those that tie.
+    """
+    limits = Limits.of(
+        expansions=max_expansions,
+        queue_operations=max_queue_operations,
+        live_states=max_live_states,
     )
-    g, status, *work = kernels.search(
-        task.elevation, task.obstacles, task.start, task.goal, tuple(costs), guided, False, limits
-    )
-    if status:
-        return Solution(
-            "censored" if status == 2 else "no_path", np.empty((0, 2), np.int64), math.inf, *work
-        )
-    path = kernels.trace(g, task.elevation, task.start, task.goal, tuple(costs))
-    return Solution("exact", path, route_cost(path, task), *work)
+    moves = _moves(task, backwards=False, cut_corners=cut_corners)
+    nodes, stride = _laid_out(task, moves)
+    ends = _node(task.start, stride), _node(task.goal, stride)
+    status, work = kernels.search(nodes, stride, *ends, moves, guided, limits)
+    if status != FOUND:
+        return as_solution(status, np.empty((0, 2), np.int64), math.inf, work)
+    return as_solution(status, *kernels.trace(nodes, stride, *ends, moves), work)
 
 
 def cost_to_go(task: Task) -> Floats:
+    """The optimal cost from each cell of a `Scene` or `PlanRequest` to its goal.
+
+    It is infinite on cells that are blocked or cut off from the goal.
+    """
+    moves = _moves(task, backwards=True, cut_corners=True)
+    nodes, stride = _laid_out(task, moves)
+    kernels.search(nodes, stride, _node(task.goal, stride), _BORDER, moves, False, Limits())
+    bordered = nodes["cost"][: -kernels.BUCKETS].reshape(-1, stride)
+    return np.asarray(np.abs(bordered[1:-1, 1:-1]))
+
+
+def _moves(task: Task, *, backwards: bool, cut_corners: bool) -> kernels.Moves:
     costs = EdgeCosts.on(task.elevation, task.graph)
-    return kernels.search(
-        task.elevation,
-        task.obstacles,
-        task.goal,
-        (-1, -1),
-        tuple(costs),
-        False,
-        True,
-        (_NO_LIMIT,) * 3,
-    )[0]
+    climbing = bool(costs.per_slope or costs.per_climb)
+    # Going backwards, a move's climb is the fall from the cell left to the cell entered.
+    scale = (-1.0 if backwards else 1.0) if climbing else costs.cell_size * costs.per_height
+    return kernels.Moves(
+        size=costs.cell_size,
+        scale=scale,
+        datum=costs.datum,
+        per_slope=costs.per_slope,
+        per_climb=costs.per_climb,
+        climbing=climbing,
+        backwards=backwards,
+        cut_corners=cut_corners,
+    )
+
+
+def _laid_out(task: Task, moves: kernels.Moves) -> tuple[kernels.Nodes, int]:
+    rows, cols = task.elevation.shape
+    nodes = np.empty((rows + 2) * (cols + 2) + kernels.BUCKETS, kernels.NODE)
+    kernels.lay_out(nodes, task.elevation, task.obstacles, moves)
+    return nodes, cols + 2
+
+
+def _node(cell: Cell, stride: int) -> int:
+    return (cell[0] + 1) * stride + cell[1] + 1
