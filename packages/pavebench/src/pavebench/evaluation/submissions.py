@@ -1,7 +1,7 @@
 """Scoring a whole submission."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -25,6 +25,7 @@ from pavebench.records.results import AreaResult, Result, Scores, StallResult
 from pavebench.settings import DEFAULT_RESAMPLING, DEFAULT_SETTINGS, Resampling, Settings, Task
 
 Dataset = PathLike | Sequence[Case]
+Progress = Callable[[int, int], None]
 _DEFAULT_WORKERS = 4  # each may hold a decoded mask, so memory grows with their number
 _FAILURES_SHOWN = 5
 
@@ -38,6 +39,7 @@ def score_manifest(
     settings: Settings = DEFAULT_SETTINGS,
     resampling: Resampling = DEFAULT_RESAMPLING,
     workers: int | None = None,
+    progress: Progress | None = None,
 ) -> Scores:
     """Score a submission on every case and task of a dataset. What is missing fails.
 
@@ -47,6 +49,7 @@ def score_manifest(
         allow_guide: Also score cases that have not been reviewed.
         tasks: Score only these tasks; all if empty.
         workers: Threads, by default up to 4. Their number never changes a result.
+        progress: Called with the rows done and the rows in all.
 
     Raises:
         InputError: For a bad dataset or an unreadable submission. A bad prediction only fails
@@ -57,7 +60,8 @@ def score_manifest(
     pairs = pairing.pair_by_task(cases, submitted)
     ignored = pairing.unpaired(submitted, pairs)
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
-    return _scores(pairs, len(ignored), settings, resampling, workers)
+    rows = _score_all(pairs, settings, workers, progress)
+    return _pooled(rows, pairs, len(ignored), settings, resampling)
 
 
 def score_case(
@@ -69,7 +73,7 @@ def score_case(
     resampling: Resampling = DEFAULT_RESAMPLING,
     workers: int | None = None,
 ) -> Scores:
-    """Score every prediction that names one case, whatever its task. None counts as missing."""
+    """Score every prediction that names one case, whatever its task. No row counts as missing."""
     loaded = case if isinstance(case, Case) else load_case(case, allow_guide=allow_guide)
     submitted = read_predictions(predictions)
     pairs = pairing.pair_with_case(loaded, submitted)
@@ -77,7 +81,7 @@ def score_case(
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
     if unknown := {pair.task for pair in pairs} - set(Task):
         warn(f"{predictions}: unknown tasks are scored like semantic_mask: {some_of(unknown)}")
-    return _scores(pairs, len(ignored), settings, resampling, workers)
+    return _pooled(_score_all(pairs, settings, workers), pairs, len(ignored), settings, resampling)
 
 
 def cases_of(dataset: Dataset, allow_guide: bool) -> Sequence[Case]:
@@ -96,14 +100,13 @@ def limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
     return [replace(case, tasks=tuple(t for t in case.tasks if t in tasks)) for case in cases]
 
 
-def _scores(
+def _pooled(
+    rows: Sequence[Result],
     pairs: Sequence[pairing.Pair],
     ignored: int,
     settings: Settings,
     resampling: Resampling,
-    workers: int | None,
 ) -> Scores:
-    rows = _score_all(pairs, settings, workers)
     areas = [row for row in rows if isinstance(row, AreaResult)]
     stalls = [row for row in rows if isinstance(row, StallResult)]
     return Scores(
@@ -123,22 +126,36 @@ def _scores(
 
 
 def _score_all(
-    pairs: Sequence[pairing.Pair], settings: Settings, workers: int | None
+    pairs: Sequence[pairing.Pair],
+    settings: Settings,
+    workers: int | None,
+    progress: Progress | None = None,
 ) -> list[Result]:
     if workers is not None and workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}")
-    with ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS)) as pool:
-        outcomes = list(
-            zip(pairs, pool.map(partial(score_pair, settings=settings), pairs), strict=True)
-        )
-    pairing.warn_about_doubts((pair, doubt) for pair, (_, doubts) in outcomes for doubt in doubts)
+    rows, doubts = [], []
+    pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS))
+    try:
+        outcomes = pool.map(partial(score_pair, settings=settings), pairs)
+        for pair, (row, raised) in zip(pairs, outcomes, strict=True):
+            rows.append(row)
+            doubts += [(pair, doubt) for doubt in raised]
+            if progress:
+                progress(len(rows), len(pairs))
+    finally:
+        pool.shutdown(cancel_futures=True)  # an interrupt need not wait for the whole queue
+    pairing.warn_about_doubts(doubts)
+    _warn_about_failures(pairs, rows)
+    return rows
+
+
+def _warn_about_failures(pairs: Sequence[pairing.Pair], rows: Sequence[Result]) -> None:
     failures = [
         f"{pair.prediction.where}: {row.case_id} fails as {row.error}: {row.error_detail}"
-        for pair, (row, _) in outcomes
+        for pair, row in zip(pairs, rows, strict=True)
         if pair.prediction and row.error_detail
     ]
     for failure in failures[:_FAILURES_SHOWN]:
         warn(failure)
     if rest := failures[_FAILURES_SHOWN:]:
         warn(f"{counted(len(rest), 'more prediction')} failed; `pavebench validate` lists them all")
-    return [row for _, (row, _) in outcomes]

@@ -51,8 +51,9 @@ def _valid_as_written(part: Part) -> BaseGeometry | None:
     if min(lengths) < 3:
         return None
     owners = np.repeat(np.arange(len(lengths)), lengths)
-    rings = shapely.linearrings(np.concatenate(part.rings), indices=owners)
-    polygon: BaseGeometry = shapely.polygons(rings, indices=np.zeros(len(lengths), int))[0]
+    rings = np.asarray(shapely.linearrings(np.concatenate(part.rings), indices=owners))
+    polygon: BaseGeometry
+    (polygon,) = np.asarray(shapely.polygons(rings, indices=np.zeros(len(lengths), int)))
     return polygon if polygon.is_valid else None
 
 

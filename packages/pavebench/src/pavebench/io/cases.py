@@ -131,7 +131,7 @@ def _imagery_doubts(metadata: Metadata) -> Iterator[str]:
     if provider := metadata.restricted_provider:
         yield f"its imagery names {provider}, which no public case may use; it counts for no badge"
     native, export = metadata.imagery.native_gsd_meters, metadata.meters_per_pixel
-    if native and export and export > native and gsd_tier(export) != gsd_tier(native):
+    if native and export and export > 1.01 * native and gsd_tier(export) != gsd_tier(native):
         yield f"it is tiered {gsd_tier(native)} by its source, but was exported at {export:.3g} m"
     sides = metadata.pixel_size_m
     if export and sides and not math.isclose(export**2, sides[0] * sides[1], rel_tol=0.02):

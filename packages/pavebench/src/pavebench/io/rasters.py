@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from pavebench.errors import InputError, PredictionError
 from pavebench.geometry.grid import Georeference
@@ -57,7 +57,7 @@ def decoding() -> Iterator[None]:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise PredictionError("over_limit", f"over the limit of {MAX_PIXELS:,} pixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"not a {', '.join(IMAGE_FORMATS)}, .tif or .npy file") from error
     except Exception as error:  # Pillow, GDAL and numpy document no closed list
         cause = getattr(error, "strerror", None) or type(error).__name__

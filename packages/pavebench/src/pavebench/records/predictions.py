@@ -6,11 +6,25 @@ from pathlib import Path
 from pavebench.geometry.arrays import Floats
 from pavebench.geometry.region import Region
 from pavebench.geometry.runs import Runs
+from pavebench.limits import MAX_CROSSINGS, MAX_OUTLINE_PIXELS
 
 MISSING = "missing_prediction"
 EMPTY_PREDICTION = "empty_prediction"
 INVALID_POLYGON = "invalid_polygon"
 INVALID_PREDICTION = "invalid_prediction"
+
+_EXPLANATIONS = {
+    "too_few_points": "a ring has fewer than 3 distinct points",
+    "non_finite": "a coordinate is NaN or infinite",
+    "outside_image": "a vertex lies over 1 px outside the image",
+    "self_intersecting_boundary": "the boundary crosses or retraces itself",
+    "self_intersecting_cutout": "a cutout crosses or retraces itself",
+    "cutout_outside_boundary": "a cutout has a vertex outside the boundary",
+    "cutout_crosses_boundary": "a cutout crosses or runs along the boundary",
+    "overlapping_cutouts": "two cutouts overlap, nest or share an edge",
+    "too_tangled": f"its edges cross over {MAX_CROSSINGS:,} times",
+    "outline_too_long": f"its outline is over {MAX_OUTLINE_PIXELS:,} px long",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +67,7 @@ class InvalidPolygon:
     def failure(self) -> Failure:
         code = f"{INVALID_POLYGON}:{self.reason}"
         plain = self.reason == "too_few_points"  # the one fault that never had a reason attached
-        return Failure(INVALID_POLYGON if plain else code, self.reason.replace("_", " "))
+        return Failure(INVALID_POLYGON if plain else code, _EXPLANATIONS[self.reason])
 
 
 @dataclass(frozen=True, eq=False)

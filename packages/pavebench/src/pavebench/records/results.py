@@ -3,11 +3,13 @@
 Fields with defaults are absent from files that the original PaveBench wrote.
 """
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
 from evalcore.schemas import Estimate, Provenance
+from pavebench.records.predictions import MISSING
 from pavebench.settings import DEFAULT_CONVENTIONS, Conventions
 
 # Bounded, so that the sums over a damaged file cannot overflow.
@@ -188,3 +190,8 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     stall_results: list[StallResult] = []
     ignored_predictions: Count = 0
     provenance: Provenance | None = None
+
+
+def tracks_of(rows: Sequence[Result]) -> list[str]:
+    """The tracks that the predictions among some rows declare."""
+    return sorted({row.track for row in rows if row.error != MISSING})

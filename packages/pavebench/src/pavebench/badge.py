@@ -1,0 +1,89 @@
+"""The INSTANT badge. It is judged from a score file's rows, never from its summary."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import msgspec
+
+from pavebench.errors import counted
+from pavebench.pooling.summaries import INSTANT_MS, percentile
+from pavebench.records.predictions import MISSING
+from pavebench.records.results import AreaResult, Scores
+
+MIN_REVIEWED_CASES = 20
+MIN_PASS_RATE = Fraction(9, 10)
+MIN_GSD_TIERS = 2
+
+
+class Badge(msgspec.Struct, frozen=True):
+    """Whether a run earned the INSTANT badge, and each condition that it did not meet."""
+
+    earned: bool
+    unmet: tuple[str, ...]
+
+
+def check_badge(scores: Scores, automation: str | None) -> Badge:
+    """Judge a run's area rows. `automation` is its submitter's declaration."""
+    unmet = []
+    if automation != "full_auto":
+        unmet.append(f"automation is {automation or 'undeclared'}, not full_auto")
+    if scores.provenance is None:
+        unmet.append("the score file is in the original format, which proves no review")
+    else:
+        reviewed = [row for row in scores.results if row.review_status == "reviewed_gold"]
+        unmet += [*_shortcuts(scores), *_accuracy(reviewed), *_speed(scores.results, reviewed)]
+    return Badge(not unmet, tuple(unmet))
+
+
+def _shortcuts(scores: Scores) -> Iterator[str]:
+    if copied := sum(row.uses_gold_geometry for row in (*scores.results, *scores.stall_results)):
+        yield f"usesGoldGeometry is declared on {counted(copied, 'prediction')}"
+    if scores.provenance and scores.provenance.settings.get("repair"):
+        yield "it was scored with --repair"
+
+
+def _accuracy(reviewed: Sequence[AreaResult]) -> Iterator[str]:
+    if (cases := len({row.case_id for row in reviewed})) < MIN_REVIEWED_CASES:
+        yield f"it has {counted(cases, 'distinct reviewed case')}, not {MIN_REVIEWED_CASES}"
+    if (tiers := len({row.gsd_tier for row in reviewed} - {"unknown"})) < MIN_GSD_TIERS:
+        yield f"its reviewed cases span {counted(tiers, 'GSD tier')}, not {MIN_GSD_TIERS}"
+    rate = sum(weight for row, weight in _weighted(reviewed) if row.passed)
+    if reviewed and rate < MIN_PASS_RATE:
+        shown = int(rate * 1000) / 10  # rounded down, so that a near miss never reads as 90.0%
+        yield f"it passes {shown}% of equally weighted reviewed cases, not 90%"
+
+
+def _speed(rows: Sequence[AreaResult], reviewed: Sequence[AreaResult]) -> Iterator[str]:
+    untimed = sum(_latency(row) is None for row in rows if row.error != MISSING)
+    if untimed:
+        yield f"a finite, non-negative latencyMs is lacking on {counted(untimed, 'prediction')}"
+    p95 = max(percentile(map(_latency, rows), 95) or 0, _p95_by_case(reviewed))
+    if p95 > INSTANT_MS:
+        yield f"its p95 latency is {p95 / 1000:g}s, above {INSTANT_MS / 1000:g}s"
+
+
+def _p95_by_case(rows: Sequence[AreaResult]) -> float:
+    """With cases weighted equally, so that repeating a fast one cannot bury the slow ones."""
+    timed = _weighted([row for row in rows if _latency(row) is not None])
+    share = Fraction(0)
+    for latency, weight in sorted((row.latency_ms or 0.0, weight) for row, weight in timed):
+        share += weight
+        if share >= Fraction(95, 100):
+            return latency
+    return 0.0
+
+
+def _weighted(rows: Sequence[AreaResult]) -> list[tuple[AreaResult, Fraction]]:
+    """Split a weight of 1 evenly over cases, then over a case's tasks, then over a task's tries."""
+    tries: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        tries[row.case_id][row.task] += 1
+    return [
+        (row, Fraction(1, len(tries) * len(tries[row.case_id]) * tries[row.case_id][row.task]))
+        for row in rows
+    ]
+
+
+def _latency(row: AreaResult) -> float | None:
+    return row.latency_ms if row.latency_ms is not None and row.latency_ms >= 0 else None

@@ -1,0 +1,40 @@
+"""The command that shows the others."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pavebench.cli import console
+
+_DATASET = "--manifest dataset/v0/manifest.jsonl"
+_BASELINE = "--predictions predictions/baseline.jsonl"
+_COMMANDS = (
+    "predictions-from-masks predictions/masks --track pure_segmentation --clicked-component "
+    "--timings predictions/timings.csv --out predictions/segmenter.jsonl",
+    f"score-runs {_DATASET} --runs results/runs.jsonl --out results/leaderboard.md "
+    "--html results/leaderboard.html",
+    "compare results/baseline.json results/candidate.json",
+    f"report --scores results/baseline.json {_DATASET} {_BASELINE} --worst 4 --out report.html",
+)
+
+
+def demo(
+    context: typer.Context,
+    output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("pavebench-demo"),
+) -> None:
+    """Generate a small dataset, score three systems and write a report."""
+    from pavebench.demo.folder import NOTICE, write_demo
+
+    write_demo(output)
+    console.say(NOTICE)
+    console.say()
+    console.say(f"$ cd {output}")
+    root = context.find_root().command
+    with contextlib.chdir(output):
+        for command in _COMMANDS:
+            console.say(f"$ pavebench {command}")
+            root.main(command.split(), standalone_mode=False)
+            console.say()
+    console.say(f"Open {output / 'report.html'} and {output / 'results' / 'leaderboard.html'}")

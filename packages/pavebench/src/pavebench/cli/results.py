@@ -1,0 +1,156 @@
+"""Commands that present score files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import pavebench
+from evalcore.storage import write_json
+from pavebench.cli import console, options
+from pavebench.errors import InputError, located
+from pavebench.reporting.tables import Table
+from pavebench.settings import Resampling
+
+if TYPE_CHECKING:
+    from pavebench.badge import Badge
+    from pavebench.leaderboard import Entry
+
+_TERMINAL_COLUMNS = (
+    "Pass",
+    "mean IoU",
+    "IoU interval",
+    "mean abs countΔ",
+    "p95 latency",
+    "INSTANT",
+)
+
+
+def report(
+    scores: options.ScoreFile,
+    predictions: options.Predictions,
+    out: options.Output,
+    manifest: Annotated[Path | None, typer.Option(help="The dataset that was scored.")] = None,
+    case: Annotated[Path | None, typer.Option(help="Or the one case that was.")] = None,
+    worst: Annotated[int, typer.Option(min=0, help="How many rows of each kind to draw.")] = 6,
+) -> None:
+    """Write an HTML page with the worst cases over their imagery."""
+    console.protect_inputs(out, scores, predictions, manifest, case)
+    if manifest and not case:
+        cases = pavebench.load_manifest(manifest, allow_guide=True)
+    elif case and not manifest:
+        cases = [pavebench.load_case(case, allow_guide=True)]
+    else:
+        raise InputError("give either --manifest or --case")
+    loaded = pavebench.load_scores(scores)
+    with located(scores):
+        pavebench.write_report(loaded, cases, predictions, out, worst=worst)
+    console.say(f"Wrote {out}")
+
+
+def compare(
+    baseline: Annotated[Path, typer.Argument(help="The baseline's score file.")],
+    candidate: Annotated[Path, typer.Argument(help="The candidate's score file.")],
+    out: options.OptionalOutput = None,
+    confidence: options.Confidence = 0.95,
+    resamples: options.Resamples = 2000,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Say whether two systems really differ, also per GSD tier."""
+    from pavebench.reporting.summaries import comparison_table
+
+    console.protect_inputs(out, baseline, candidate)
+    resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
+    both = pavebench.load_scores(baseline), pavebench.load_scores(candidate)
+    with located(f"{baseline} and {candidate}"):
+        comparison = pavebench.compare(*both, resampling=resampling)
+    if out:
+        write_json(out, comparison)
+    if as_json:
+        console.print_json(comparison)
+        return
+    console.print_table(comparison_table(comparison))
+    console.say(
+        f"Candidate minus baseline, with {confidence * 100:g}% intervals from resampling distinct "
+        "cases; p is Holm-adjusted."
+    )
+    for result in comparison.overall:
+        console.say(result.sentence())
+    results = [*comparison.overall, *(r for tier in comparison.by_gsd_tier.values() for r in tier)]
+    for note in dict.fromkeys(note for result in results for note in result.difference.warnings):
+        console.say(f"note: {note}")
+
+
+def badge(
+    scores: options.ScoreFile,
+    automation: Annotated[str, typer.Option(help="full_auto, assisted, human_in_loop or oracle.")],
+    as_json: options.Json = False,
+) -> None:
+    """Check one run for the INSTANT badge. Exits 1 without it."""
+    judged = pavebench.check_badge(pavebench.load_scores(scores), automation)
+    if as_json:
+        console.print_json(judged)
+    else:
+        _print_badge(scores.name, judged)
+    raise typer.Exit(0 if judged.earned else 1)
+
+
+def leaderboard(
+    runs: options.Runs,
+    out: options.Output,
+    html: options.Html = None,
+    confidence: options.Confidence = 0.95,
+    resamples: options.Resamples = 2000,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Rank scored runs, as Markdown or, to a .html file, as a page."""
+    for page in (out, html):
+        console.protect_inputs(page, runs)
+    resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
+    publish_leaderboard(pavebench.load_leaderboard(runs), out, html, resampling, as_json)
+
+
+def report_html(runs: options.Runs, out: options.Output) -> None:
+    """Write the leaderboard as one HTML page."""
+    console.protect_inputs(out, runs)
+    pavebench.write_leaderboard(pavebench.load_leaderboard(runs), out, html=True)
+    console.say(f"Wrote {out}")
+
+
+def publish_leaderboard(
+    entries: "Sequence[Entry]", out: Path, html: Path | None, resampling: Resampling, as_json: bool
+) -> None:
+    from pavebench.leaderboard import rank
+    from pavebench.reporting.standings import ranking_table
+
+    pavebench.write_leaderboard(entries, out, resampling=resampling)
+    if html:
+        pavebench.write_leaderboard(entries, html, html=True, resampling=resampling)
+    tables = [(ranking, ranking_table(ranking)) for ranking in rank(entries, resampling)]
+    if as_json:
+        console.print_json(
+            [
+                {"kind": ranking.kind, "track": ranking.track, "basis": ranking.basis}
+                | {"system": each.entry.run.system, "score": each.headline}
+                | {"badge": each.entry.badge if ranking.kind == "area" else None}
+                for ranking, _ in tables
+                for each in ranking.standings
+            ]
+        )
+        return
+    for ranking, table in tables:
+        kept = [index for index, title in enumerate(table.header) if title in _TERMINAL_COLUMNS]
+        header = [f"{ranking.track}: {ranking.kind}", *(table.header[index] for index in kept)]
+        console.print_table(Table(header, [[row[i] for i in (0, *kept)] for row in table.rows]))
+    for entry in entries:
+        if entry.scores.results:
+            _print_badge(entry.run.system, entry.badge)
+
+
+def _print_badge(name: str, judged: "Badge") -> None:
+    console.say(f"{name}: {'earns the' if judged.earned else 'no'} INSTANT badge")
+    for condition in judged.unmet:
+        console.say(f"  - {condition}")

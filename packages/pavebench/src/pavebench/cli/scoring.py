@@ -1,0 +1,172 @@
+"""Commands that score, or check that they could."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import pavebench
+from pavebench.cli import console, options
+from pavebench.cli.results import publish_leaderboard
+from pavebench.errors import counted
+from pavebench.settings import AxisOrder, Conventions, CoordinateSpace, Resampling, Settings
+
+if TYPE_CHECKING:
+    from pavebench.records.results import Scores
+
+
+def score_manifest(
+    manifest: options.Manifest,
+    predictions: options.Predictions,
+    out: options.OptionalOutput = None,
+    allow_guide: options.AllowGuide = False,
+    task: Annotated[
+        list[str] | None, typer.Option(help="Score only this task; repeatable.")
+    ] = None,
+    repair: options.Repair = False,
+    edge_tolerance: options.EdgeTolerance = 0.5,
+    space: options.Space = None,
+    axes: options.Axes = None,
+    crs: options.Crs = None,
+    resize: options.Resize = False,
+    class_id: options.ClassId = None,
+    threshold: options.Threshold = None,
+    confidence: options.Confidence = 0.95,
+    resamples: options.Resamples = 2000,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a submission on a whole dataset."""
+    console.protect_inputs(out, manifest, predictions)
+    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
+    with console.progress("Scoring") as progress:
+        scores = pavebench.score_manifest(
+            manifest,
+            predictions,
+            allow_guide=allow_guide,
+            tasks=task or (),
+            settings=Settings(
+                repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions
+            ),
+            resampling=Resampling(confidence=confidence, resamples=resamples, seed=seed),
+            workers=workers,
+            progress=progress,
+        )
+    _publish(scores, out, as_json)
+
+
+def score(
+    case: options.Case,
+    predictions: options.Predictions,
+    out: options.OptionalOutput = None,
+    allow_guide: options.AllowGuide = False,
+    repair: options.Repair = False,
+    edge_tolerance: options.EdgeTolerance = 0.5,
+    space: options.Space = None,
+    axes: options.Axes = None,
+    crs: options.Crs = None,
+    resize: options.Resize = False,
+    class_id: options.ClassId = None,
+    threshold: options.Threshold = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score every prediction that names one case."""
+    console.protect_inputs(out, case, case / "metadata.json", predictions)
+    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
+    settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions)
+    scores = pavebench.score_case(
+        case, predictions, allow_guide=allow_guide, settings=settings, workers=workers
+    )
+    _publish(scores, out, as_json)
+
+
+def score_runs(
+    manifest: options.Manifest,
+    runs: options.Runs,
+    out: options.Output,
+    html: options.Html = None,
+    allow_guide: options.AllowGuide = False,
+    repair: options.Repair = False,
+    edge_tolerance: options.EdgeTolerance = 0.5,
+    confidence: options.Confidence = 0.95,
+    resamples: options.Resamples = 2000,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score every run of a runs file, then write the leaderboard."""
+    for page in (out, html):
+        console.protect_inputs(page, manifest, runs)
+    resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
+    settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance)
+    entries = pavebench.score_runs(
+        manifest,
+        runs,
+        allow_guide=allow_guide,
+        settings=settings,
+        resampling=resampling,
+        workers=workers,
+    )
+    publish_leaderboard(entries, out, html, resampling, as_json)
+
+
+def validate(
+    manifest: options.Manifest,
+    predictions: Annotated[Path | None, typer.Option(help="A submission to check too.")] = None,
+    space: options.Space = None,
+    axes: options.Axes = None,
+    crs: options.Crs = None,
+    resize: options.Resize = False,
+    class_id: options.ClassId = None,
+    threshold: options.Threshold = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check a dataset and a submission. Exits 1 on problems."""
+    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
+    found = pavebench.validate(manifest, predictions, conventions=conventions)
+    if as_json:
+        console.print_json(found)
+    else:
+        for problem in found.problems:
+            console.say(problem)
+        statuses = ", ".join(f"{count} {status}" for status, count in sorted(found.cases.items()))
+        console.say(
+            f"{counted(sum(found.cases.values()), 'case')} ({statuses}), "
+            f"{counted(found.predictions, 'prediction')}, {counted(len(found.problems), 'problem')}"
+        )
+    raise typer.Exit(1 if found.problems else 0)
+
+
+def _conventions(
+    space: CoordinateSpace | None,
+    axes: AxisOrder | None,
+    crs: str | None,
+    resize: bool,
+    class_id: int | None,
+    threshold: float | None,
+) -> Conventions:
+    return Conventions(
+        coordinate_space=space,
+        axis_order=axes,
+        crs=crs,
+        resize=resize or None,
+        class_id=class_id,
+        threshold=threshold,
+    )
+
+
+def _publish(scores: "Scores", out: Path | None, as_json: bool) -> None:
+    from pavebench.io.score_files import scores_record
+    from pavebench.reporting import summaries
+
+    if out:
+        pavebench.save_scores(scores, out)
+    if as_json:
+        console.print_json(scores_record(scores))
+        return
+    for table in (*summaries.headline_tables(scores), *summaries.group_tables(scores)):
+        console.print_table(table)
+    for note in summaries.interval_notes(scores):
+        console.say(f"note: {note}")

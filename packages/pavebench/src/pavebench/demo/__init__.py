@@ -1,0 +1,1 @@
+"""A small generated dataset with invented systems, for trying every command offline."""

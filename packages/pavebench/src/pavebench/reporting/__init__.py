@@ -1,0 +1,1 @@
+"""Tables, pictures and pages. Users' text stays text in all of them."""

@@ -1,0 +1,178 @@
+"""Gold and predictions drawn over their imagery. No user's text is drawn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+from PIL import Image
+
+from pavebench.geometry.arrays import Flags, Floats, Shapes
+from pavebench.geometry.painting import paint
+from pavebench.geometry.region import Region
+from pavebench.geometry.runs import Runs
+from pavebench.records.cases import Case, Target
+from pavebench.records.predictions import Stalls
+from pavebench.scoring.islands import mask_islands, polygon_islands
+from pavebench.scoring.stalls import case_matches
+
+YELLOW, VERMILION, SKY, GREEN, PURPLE = "#f0e442", "#d55e00", "#56b4e9", "#009e73", "#cc79a7"
+_BACKDROP, _PAVEMENT = "#30353a", "#7b838b"
+_LEGEND_INCHES = 0.62
+_MOST_MARKS = 2000
+
+
+class _Canvas:
+    """A view of a case's image round some points, with true proportions on the ground."""
+
+    def __init__(
+        self, case: Case, image: Image.Image | None, points: Floats, dpi: int = 130
+    ) -> None:
+        size = np.array([case.width, case.height])
+        low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else (0 * size, size)
+        margin = 0.06 * (high - low).max() + 2
+        self.low = np.clip(np.floor(low - margin), 0, size - 1)
+        self.high = np.clip(np.ceil(high + margin), self.low + 1, size)
+        pixel = np.array(case.pixel_size_m or (1, 1))
+        across, down = (self.high - self.low) * pixel
+        height = float(np.clip(6.4 * down / across, 2, 7))
+        self.cells = np.maximum(np.array([across, down]) / max(across, down) * 7 * dpi, 1).astype(
+            int
+        )
+
+        self.figure = Figure((6.4, height + _LEGEND_INCHES), dpi=dpi)
+        below = _LEGEND_INCHES / (height + _LEGEND_INCHES)
+        self.axes = self.figure.add_axes((0, below, 1, 1 - below), facecolor=_BACKDROP)
+        self.has_image = image is not None
+        self._aspect, self._fills = pixel[1] / pixel[0], list[Patch]()
+        if image is not None:
+            box = (*self.low.tolist(), *self.high.tolist())
+            self._show(np.asarray(image.resize(tuple(self.cells), box=box, reducing_gap=2)))
+
+    def sampled(self, area: Region | Runs) -> Flags:
+        """Which cells of the view an area covers."""
+        width, height = self.cells
+        step = (self.high - self.low) / self.cells
+        if isinstance(area, Runs):
+            centres = (self.low[k] + (np.arange(self.cells[k]) + 0.5) * step[k] for k in (1, 0))
+            return area.sample(*(each.astype(np.int64) for each in centres))
+        none = np.empty(0, np.int64)
+        edges = (area.outline - np.tile(self.low, 2)) / np.tile(step, 2)
+        starts, stops, _ = paint(edges, np.zeros(len(edges), int), Runs(width, height, none, none))
+        return Runs(width, height, starts, stops).sample(np.arange(height), np.arange(width))
+
+    def fill(self, cells: Flags, colour: str, alpha: float, label: str | None = None) -> None:
+        rgba = (np.array(to_rgba(colour, alpha)) * 255).astype(np.uint8)
+        self._show(cells[..., None] * rgba)
+        if label:
+            self._fills.append(Patch(color=colour, label=label))
+
+    def lines(self, edges: Floats, colour: str, label: str | None = None) -> None:
+        segments = list(edges.reshape(-1, 2, 2))
+        self.axes.add_collection(LineCollection(segments, colors=colour, lw=1, label=label))
+
+    def marks(self, points: Floats, marker: str, colour: str, label: str, size: int = 36) -> None:
+        if len(points):
+            x, y = points[:_MOST_MARKS].T
+            self.axes.scatter(
+                x,
+                y,
+                size,
+                colour,
+                marker,
+                edgecolors="white",
+                linewidths=0.6,
+                label=label,
+                zorder=3,
+            )
+
+    def finished(self) -> Figure:
+        (left, top), (right, bottom) = self.low, self.high
+        self.axes.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
+        self.axes.set_aspect(self._aspect)
+        handles = [*self._fills, *self.axes.get_legend_handles_labels()[0]]
+        self.figure.legend(
+            handles=handles,
+            loc="lower center",
+            ncols=4,
+            fontsize=9,
+            facecolor="#dfe3e7",
+            edgecolor="none",
+        )
+        return self.figure
+
+    def _show(self, pixels: NDArray[np.uint8]) -> None:
+        (left, top), (right, bottom) = self.low, self.high
+        self.axes.imshow(pixels, extent=(left, right, bottom, top))
+
+
+def area_figure(
+    case: Case, image: Image.Image | None, target: Target, answer: Region | Runs
+) -> Figure:
+    """Missed and extra pavement, and islands by whether they found a partner."""
+    gold = target.gold.region
+    outline = answer.outline if isinstance(answer, Region) else answer.outline()
+    canvas = _Canvas(case, image, np.concatenate([gold.outline, outline]).reshape(-1, 2))
+    true, predicted = canvas.sampled(gold), canvas.sampled(answer)
+    if not canvas.has_image:
+        canvas.fill(true & predicted, _PAVEMENT, 1, "agreed")
+    canvas.fill(true & ~predicted, VERMILION, 0.7, "missed")
+    canvas.fill(predicted & ~true, SKY, 0.7, "extra")
+    canvas.lines(gold.outline, YELLOW, "gold outline")
+
+    matches, predicted_islands = _islands(gold, answer)
+    gold_islands = _inner_points(gold.islands)
+    canvas.marks(gold_islands[list(matches)], "o", GREEN, "island matched")
+    canvas.marks(_except(gold_islands, list(matches)), "X", "black", "island missed", 50)
+    canvas.marks(_except(predicted_islands, [*matches.values()]), "^", PURPLE, "false island", 50)
+    canvas.marks(np.array([target.click] if target.click else []), "*", YELLOW, "click", 110)
+    return canvas.finished()
+
+
+def stall_figure(case: Case, image: Image.Image | None, answer: Stalls) -> Figure:
+    """Matched stalls joined to their markers, with the leftovers of both sides."""
+    outline, markers, centres = case.pavement.region.outline, case.stalls.markers, answer.centres
+    canvas = _Canvas(case, image, np.concatenate([outline[:, :2], markers, centres]))
+    canvas.lines(outline, YELLOW, "gold outline")
+    stall, marker, _ = case_matches(case, answer)
+    canvas.lines(np.hstack([centres[stall], markers[marker]]), "white")
+    canvas.marks(centres[stall], "o", GREEN, "stall matched", 24)
+    canvas.marks(_except(markers, marker.tolist()), "X", VERMILION, "stall missed", 50)
+    canvas.marks(_except(centres, stall.tolist()), "^", SKY, "false stall", 50)
+    return canvas.finished()
+
+
+def review_figure(case: Case, image: Image.Image | None) -> Figure:
+    """All of a case's truth in thin lines, so that the ground beneath can be judged."""
+    canvas = _Canvas(case, image, np.empty((0, 2)), dpi=260)
+    canvas.lines(case.pavement.region.outline, YELLOW, "outline")
+    if case.scope:
+        canvas.lines(case.scope.region.outline, SKY, "scope")
+    canvas.marks(case.stalls.markers, "o", GREEN, "stall", 10)
+    canvas.marks(np.array([case.click] if case.click else []), "*", VERMILION, "click", 110)
+    return canvas.finished()
+
+
+def _islands(gold: Region, answer: Region | Runs) -> tuple[dict[int, int], Floats]:
+    """The matches, and a point in each predicted island."""
+    if isinstance(answer, Region):
+        matches = polygon_islands(gold.islands, answer.islands).matches()
+        return matches, _inner_points(answer.islands)
+    holes, labels = answer.holes()
+    sizes = np.bincount(labels)
+    middle = np.argsort(labels, kind="stable")[np.cumsum(sizes) - (sizes + 1) // 2]
+    y, x = np.divmod(holes.starts[middle], holes.stride)
+    points = np.column_stack([x + holes.lengths[middle] / 2, y + 0.5])
+    return mask_islands(gold.islands, holes, labels).matches(), points
+
+
+def _inner_points(polygons: Shapes) -> Floats:
+    return shapely.get_coordinates(shapely.point_on_surface(polygons))
+
+
+def _except(points: Floats, taken: Sequence[int]) -> Floats:
+    return np.delete(points, np.array(taken, np.int64), axis=0)
