@@ -23,3 +23,6 @@ MAX_MESSAGE_DEPTH = 16
 
 MAX_COORDINATE = 1e100
 """The size of a coordinate given to the evaluator; beyond it, powers of distances overflow."""
+
+MAX_MAGNITUDE = 1e100
+"""The size of a finite number in a pose or an episode log, so that its square cannot overflow."""

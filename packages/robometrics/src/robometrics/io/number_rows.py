@@ -1,0 +1,85 @@
+"""Text files that are rows of numbers in a fixed order, such as poses and pedestrian tracks."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from robometrics.arrays import Floats
+from robometrics.errors import InputError, TrajectoryIOError
+from robometrics.io.files import PathLike, check_size, read_text
+from robometrics.io.tables import is_number
+from robometrics.limits import MAX_POSES, MAX_TITLE_LINES
+
+_PADDING = " \t,;"
+_ANY_SEPARATOR = re.compile(r'[\s,;"]+')
+
+
+@dataclass(frozen=True)
+class NumberRows:
+    """A file's finite numbers, with each row's line, and the text just above the first row."""
+
+    source: str
+    values: Floats
+    lines: list[int]
+    header: str
+    separator: str | None
+
+    def fault(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.source}: line {self.lines[row]}: {cause}")
+
+
+def read_number_rows(path: PathLike) -> NumberRows:
+    """Read rows separated by commas, semicolons or white space, skipping titles and comments."""
+    text = read_text(path)
+    check_size(path, text.count("\n"), MAX_POSES, "lines")
+    header, titles = "", 0
+    rows: list[str] = []
+    lines: list[int] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        row = line.partition("#")[0].strip(_PADDING)
+        if rows or _starts_the_data(row):
+            if row:
+                rows.append(row)
+                lines.append(number)
+        elif line.strip(_PADDING):
+            header, titles = line.lstrip("#%" + _PADDING), titles + bool(row)
+            if titles > MAX_TITLE_LINES:
+                break
+    if not rows:
+        raise TrajectoryIOError(f"{path}: holds no rows of numbers")
+
+    separator = next((mark for mark in ";," if mark in rows[0]), None)
+    try:
+        values = np.loadtxt(rows, delimiter=separator, quotechar='"', ndmin=2)
+    except ValueError as error:
+        raise _first_fault(path, rows, lines, separator) from error
+    if len(values) != len(rows) or not np.isfinite(values).all():
+        raise _first_fault(path, rows, lines, separator)
+    return NumberRows(str(path), values, lines, header, separator)
+
+
+def _starts_the_data(row: str) -> bool:
+    """Mostly numbers: a first row with one damaged cell must not pass for a title."""
+    cells = [cell for cell in _ANY_SEPARATOR.split(row, maxsplit=32) if cell]
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def _first_fault(
+    path: PathLike, rows: list[str], lines: list[int], separator: str | None
+) -> InputError:
+    width = len(rows[0].split(separator))
+    for row, line in zip(rows, lines, strict=True):
+        cells = [cell.strip().strip('"') for cell in row.split(separator)]
+        for cell in cells:
+            if not is_number(cell) or not np.isfinite(float(cell)):
+                hint = "; write decimals with a point" if "," in row and "." not in row else ""
+                return InputError(
+                    f"{path}: line {line}: {cell[:40]!r} is not a finite number{hint}"
+                )
+        if len(cells) != width:
+            return InputError(
+                f"{path}: line {line}: {len(cells)} columns, but line {lines[0]} has {width}; "
+                "is the file cut off?"
+            )
+    return TrajectoryIOError(f"{path}: not readable as rows of plain numbers")

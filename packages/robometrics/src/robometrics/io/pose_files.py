@@ -1,0 +1,139 @@
+"""The TUM, KITTI and EuRoC pose formats, and checks that tell one from another."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from robometrics.errors import InputError, InputWarning
+from robometrics.io.bags import BAG_SUFFIXES, load_bag_topic
+from robometrics.io.files import PathLike
+from robometrics.io.number_rows import NumberRows, read_number_rows
+from robometrics.io.poses import Poses, timed_poses
+
+_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_LATEST_SECOND = 1e11  # the year 5138: a larger stamp is in a finer unit
+_COLUMNS = {
+    "tum": ["t", "x", "y", "z", "qx", "qy", "qz", "qw"],
+    "euroc": ["t", "x", "y", "z", "qw", "qx", "qy", "qz"],
+}
+_BAG_TOPIC = re.compile(r"(.{2,}?):(/.*|\w+)")  # two characters, so as not to split `C:/`
+
+
+def load_poses(source: PathLike, format: str = "tum", *, time_unit: str | None = None) -> Poses:
+    """Read a pose file, whatever its extension, or a bag's topic.
+
+    Args:
+        source: A file, or `BAG:/topic`, which is read as a bag whatever `format` says.
+        format: `tum`, `kitti`, `euroc` or `bag`.
+        time_unit: `s`, `ms`, `us` or `ns`; by default seconds for TUM and nanoseconds for EuRoC.
+    """
+    if format not in ("tum", "kitti", "euroc", "bag"):
+        raise InputError(f"unknown pose format {format!r}; use tum, kitti, euroc or bag")
+    if time_unit is not None and time_unit not in _TICKS_PER_SECOND:
+        raise InputError(f"unknown time unit {time_unit!r}; use s, ms, us or ns")
+    path, topic = split_topic(source)
+    if topic or format == "bag" or path.suffix.lower() in BAG_SUFFIXES:
+        return load_bag_topic(path, topic)
+    rows = read_number_rows(source)
+    return _kitti(rows) if format == "kitti" else _stamped(rows, format, time_unit)
+
+
+def load_euroc_estimate(source: PathLike, *, time_unit: str | None = None) -> Poses:
+    """Read an estimate of a EuRoC sequence, which most systems save in the TUM format."""
+    if time_unit is None and Path(source).is_file() and Path(source).suffix not in BAG_SUFFIXES:
+        rows = read_number_rows(source)
+        is_tum = rows.values.shape[1] == 8 and _has_fractional_times(rows)
+        return _stamped(rows, "tum" if is_tum else "euroc", None)
+    return load_poses(source, "euroc", time_unit=time_unit)
+
+
+def split_topic(source: PathLike) -> tuple[Path, str | None]:
+    match = _BAG_TOPIC.fullmatch(str(source))
+    if match is None or Path(source).exists():
+        return Path(source), None
+    return Path(match[1]), match[2]
+
+
+def _kitti(rows: NumberRows) -> Poses:
+    if rows.values.shape[1] != 12:
+        raise _wrong_width(rows, "kitti", "12")
+    matrices = rows.values.reshape(-1, 3, 4)
+    poses = Poses(matrices[:, :, 3].copy(), matrices[:, :, :3].copy(), name=rows.source)
+    rotations = matrices[:, :, :3]
+    skew = np.abs(rotations @ rotations.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2))
+    unfit = (skew > 0.02) | (np.linalg.det(rotations) <= 0)
+    if unfit.any():
+        cause = "not a rotation; KITTI rows are the 3x4 matrix [R t], row by row"
+        raise rows.fault(int(unfit.argmax()), cause)
+    return poses
+
+
+def _stamped(rows: NumberRows, format: str, time_unit: str | None) -> Poses:
+    width = rows.values.shape[1]
+    if format == "tum" and width != 8:
+        raise _wrong_width(rows, format, "8")
+    if format == "euroc" and (width < 8 or _looks_like_kitti(rows)):
+        raise _wrong_width(rows, format, "a time, a position and a quaternion in its first 8")
+    if time_unit is None:
+        _check_time_unit(rows, format)
+    _check_column_order(rows, format)
+    unit = time_unit or ("s" if format == "tum" else "ns")
+    xyzw = rows.values[:, [_COLUMNS[format].index(name) for name in ("qx", "qy", "qz", "qw")]]
+    times = rows.values[:, 0] / _TICKS_PER_SECOND[unit]
+    return timed_poses(rows.source, times, rows.values[:, 1:4], xyzw)
+
+
+def _wrong_width(rows: NumberRows, format: str, needed: str) -> InputError:
+    width = rows.values.shape[1]
+    likely = {8: "tum", 12: "kitti", 17: "euroc"}.get(width)
+    hint = f"; it looks like {likely}" if likely else ""
+    return rows.fault(0, f"{width} columns, but {format} has {needed}{hint}")
+
+
+def _looks_like_kitti(rows: NumberRows) -> bool:
+    return rows.values.shape[1] == 12 and bool((np.abs(rows.values[:, 0]) <= 1.01).all())
+
+
+def _has_fractional_times(rows: NumberRows) -> bool:
+    times = rows.values[:, 0]
+    return bool(times.max() < _LATEST_SECOND and (times % 1).any())
+
+
+def _check_time_unit(rows: NumberRows, format: str) -> None:
+    first, last = rows.values[:, 0].min(), rows.values[:, 0].max()
+    span = f"{rows.values.shape[1]} columns with times from {first:.6g} to {last:.6g}"
+    if format == "tum" and last >= _LATEST_SECOND:
+        unit = "ms" if last < 1e14 else "us" if last < 1e17 else "ns"
+        other = ", or the euroc format if the quaternion starts with w" if unit == "ns" else ""
+        raise rows.fault(0, f"{span}, which are not seconds; declare the time unit {unit}{other}")
+    if format == "euroc" and _has_fractional_times(rows):
+        raise rows.fault(0, f"{span}, which are not nanoseconds; it looks like tum")
+
+
+def _check_column_order(rows: NumberRows, format: str) -> None:
+    """Both formats can have 8 columns, and the wrong one gives wrong angles without failing."""
+    expected = _COLUMNS[format]
+    header = re.sub(r"\[.*?\]|\(.*?\)", "", rows.header[:1000]).lower()
+    named = [_role(name) for name in re.findall(r"[\w.]+", header)[:8]]
+    if sorted(named) == sorted(expected):
+        if named != expected:
+            likely = "".join(f"; it looks like {n}" for n, c in _COLUMNS.items() if c == named)
+            raise InputError(
+                f"{rows.source}: header: the columns are {' '.join(named)}, "
+                f"but {format} has {' '.join(expected)}{likely}"
+            )
+    elif format == "euroc" and rows.values.shape[1] == 8 and rows.separator is None:
+        warnings.warn(
+            f"{rows.source}: read as euroc, with w first; if its quaternions end with w, "
+            "declare the tum format and the time unit ns",
+            InputWarning,
+            stacklevel=4,
+        )
+
+
+def _role(name: str) -> str:
+    if name == "t" or "time" in name or "stamp" in name:
+        return "t"
+    return ("q" if name.startswith(("q", "orientation")) else "") + name[-1]
