@@ -1,0 +1,86 @@
+"""Options that several commands share, and how their values are parsed."""
+
+import math
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from robometrics.errors import InputError
+
+
+class TruthFormat(StrEnum):
+    AUTO = "auto"
+    ETH_UCY = "eth-ucy"
+    AV2 = "av2"
+    AV2_SCORED = "av2-scored"
+    AV2_COMPLETE = "av2-complete"
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+Confidence = Annotated[float, typer.Option(help="Level of the intervals.")]
+Thresholds = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Fail if this metric is past the value. Repeatable."),
+]
+Packs = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MODULE", help="Import a module and register its METRIC_PACK."),
+]
+GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt; auto goes by suffix.")]
+IdColumn = Annotated[str | None, typer.Option(help="The column that tells samples apart.")]
+DrawnTruth = Annotated[
+    Path | None, typer.Option("--gt", help="The ground truth, to draw the worst samples.")
+]
+
+
+class SpacedMetricsCommand(TyperCommand):
+    """Lets `--metrics ade fde` name several metrics after one flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        listing = False
+        for arg in args:
+            if arg.startswith("-"):
+                listing = arg.partition("=")[0] == "--metrics"
+            elif listing and spread[-1] != "--metrics":
+                spread.append("--metrics")
+            spread.append(arg)
+        return super().parse_args(ctx, spread)
+
+
+def named_numbers(flag: str, pairs: Iterable[str] | None) -> dict[str, float]:
+    numbers: dict[str, float] = {}
+    for pair in pairs or ():
+        name, _, text = (part.strip() for part in pair.rpartition("="))
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not (name and math.isfinite(value)):
+            raise InputError(f"{flag} {pair}: expected NAME=VALUE with a finite number")
+        if numbers.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name} two values")
+    return numbers
+
+
+def refuse(reason: str, **flags: object) -> None:
+    """Stop if any of the flags was given where it would have no effect."""
+    if given := [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]:
+        raise InputError(f"{', '.join(given)}: {reason}")
+
+
+def load_packs(modules: Iterable[str] | None) -> None:
+    from robometrics.registry import load_pack
+
+    for module in modules or ():
+        if "" not in sys.path:  # an installed command, unlike `python -m`, does not look here
+            sys.path.append("")
+        try:
+            load_pack(module)
+        except Exception as error:  # the user's code may raise anything; exit 1 means a regression
+            raise InputError(f"--pack {module}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,67 @@
+"""How every scoring command ends: the result is stamped, saved, printed and judged."""
+
+import math
+from datetime import UTC, datetime
+from pathlib import Path
+
+import typer
+
+from robometrics.cli import console
+from robometrics.errors import InputError
+from robometrics.results import EvaluationResult
+from robometrics.results.text import number, one_line
+
+
+def stored_name(path: Path) -> str:
+    """An absolute path would name the user or the machine, so only its last part is kept."""
+    return path.name if path.anchor else path.as_posix()
+
+
+def stamp(result: EvaluationResult, command: str, **inputs: Path | str) -> None:
+    """Record how a result was asked for."""
+    result.metadata |= {
+        "command": command,
+        "timestamp": datetime.now(UTC).isoformat(),
+        "inputs": {k: stored_name(v) if isinstance(v, Path) else v for k, v in inputs.items()},
+    }
+
+
+def finish(
+    result: EvaluationResult,
+    output: Path | None,
+    *,
+    json: bool,
+    table: bool,
+    confidence: float = 0.95,
+) -> None:
+    """Save and print a result, and exit 1 if it failed a threshold."""
+    errors = [f"{metric.name}: {metric.error}" for metric in result.results if metric.error]
+    if errors and all(metric.error and math.isnan(metric.value) for metric in result.results):
+        raise InputError(f"no metric could be scored: {'; '.join(errors)}")
+    if output is not None:
+        result.save(output)
+    if json:
+        console.say(result.to_json())
+    else:
+        if table:
+            _print_scores(result, confidence)
+        if output is not None:
+            console.wrote(output)
+    for error in errors:
+        console.tell(f"warning: {error}")
+    for metric in result.results:
+        if metric.passed is False:
+            against = f"{number(metric.value)} against a threshold of {number(metric.threshold)}"
+            console.tell(f"failed: {metric.name}: {'in error' if metric.error else against}")
+    if result.strict_passed is False:
+        raise typer.Exit(console.GATE_FAILED)
+
+
+def _print_scores(result: EvaluationResult, confidence: float) -> None:
+    from robometrics.intervals import result_intervals
+    from robometrics.reporting import tables, verdicts
+
+    intervals = result_intervals(result, confidence)
+    console.say(tables.score_table(result, intervals).text())
+    for note in filter(None, [verdicts.match_summary(result), tables.interval_note(intervals)]):
+        console.say(one_line(note))

@@ -1,0 +1,123 @@
+"""`evaluate` and `benchmark`: from files to a result."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robometrics.cli import console, options
+from robometrics.cli.options import TruthFormat
+from robometrics.cli.outcome import finish, stamp
+from robometrics.errors import InputError
+from robometrics.results.text import markdown_table
+
+Output = Annotated[Path, typer.Option(help="Where to write the result JSON.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Direction of an episode column.")
+]
+
+
+def evaluate(
+    output: Output,
+    pred: Annotated[Path | None, typer.Option(help="Predictions: a file or a folder.")] = None,
+    gt: Annotated[Path | None, typer.Option(help="Ground truth: a file or a folder.")] = None,
+    metrics: Annotated[
+        list[str] | None, typer.Option(metavar="NAME...", help="Such as: --metrics ade fde.")
+    ] = None,
+    episodes: Annotated[
+        Path | None, typer.Option(help="Score a log of episodes instead of trajectories.")
+    ] = None,
+    threshold: options.Thresholds = None,
+    gt_format: options.GtFormat = TruthFormat.AUTO,
+    id_column: options.IdColumn = None,
+    group_by: Annotated[
+        str | None, typer.Option(help="The label whose values are independent, or none.")
+    ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", metavar="NAME=VALUE", help="A metric's parameter, such as dt=0.1."),
+    ] = None,
+    pack: options.Packs = None,
+    higher_is_better: Columns = None,
+    lower_is_better: Columns = None,
+    resamples: Annotated[
+        int | None, typer.Option(help="Store a bootstrap interval from this many draws.")
+    ] = None,
+    confidence: options.Confidence = 0.95,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap.")] = 0,
+    json: options.Json = False,
+) -> None:
+    """Score one trajectory, a dataset or a log of episodes. Exits 1 if a threshold fails."""
+    thresholds = options.named_numbers("--threshold", threshold)
+    if episodes is not None:
+        from robometrics.episodes import evaluate_episodes
+
+        unused = {"pred": pred, "gt": gt, "metrics": metrics, "input": inputs, "pack": pack}
+        options.refuse("not used with --episodes", resamples=resamples, **unused)
+        result = evaluate_episodes(
+            episodes,
+            thresholds=thresholds,
+            higher_is_better=dict.fromkeys(higher_is_better or (), True)
+            | dict.fromkeys(lower_is_better or (), False),
+            group_by=group_by,
+            id_columns=id_column.split(",") if id_column else (),
+            confidence=confidence,
+        )
+        stamp(result, "evaluate", episodes=episodes)
+    elif pred is None or gt is None or not metrics:
+        raise InputError("evaluate needs --pred, --gt and --metrics, or else --episodes")
+    else:
+        from robometrics.datasets import evaluate_files
+
+        options.refuse(
+            "only used with --episodes",
+            higher_is_better=higher_is_better,
+            lower_is_better=lower_is_better,
+        )
+        options.load_packs(pack)
+        result = evaluate_files(
+            pred,
+            gt,
+            metrics="all" if metrics == ["all"] else metrics,
+            thresholds=thresholds,
+            format=gt_format.value,
+            id_column=id_column,
+            group_by=group_by,
+            inputs=options.named_numbers("--input", inputs),
+            resamples=resamples,
+            confidence=confidence,
+            seed=seed,
+        )
+        stamp(result, "evaluate", pred=pred, gt=gt)
+        result.metadata["metric_names"] = list(metrics)
+    finish(result, output, json=json, table=result.samples is not None, confidence=confidence)
+
+
+def list_profiles() -> None:
+    """List the built-in profiles."""
+    from robometrics.benchmarks import list_profiles
+
+    rows = [[p.name, ", ".join(p.metrics), p.description] for p in list_profiles()]
+    console.say(markdown_table(["Name", "Metrics", "Description"], rows))
+
+
+def run_profile(
+    profile: Annotated[str, typer.Argument(help="A name from `benchmark list`.")],
+    pred: Annotated[Path, typer.Option(help="The predicted trajectory.")],
+    gt: Annotated[Path, typer.Option(help="The true trajectory.")],
+    output: Output,
+    json: options.Json = False,
+) -> None:
+    """Score one trajectory with a profile's metrics and thresholds."""
+    from robometrics import benchmarks
+    from robometrics.io import load_trajectory
+
+    prediction, truth = load_trajectory(pred), load_trajectory(gt)
+    if prediction.shape != truth.shape:
+        raise InputError(f"{pred}: shape {prediction.shape}, but {gt} has {truth.shape}")
+    try:
+        result = benchmarks.run_profile(profile, prediction=prediction, ground_truth=truth)
+    except KeyError as error:
+        raise InputError(error.args[0]) from error
+    stamp(result, "benchmark run", pred=pred, gt=gt)
+    finish(result, output, json=json, table=False)

@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.robometrics.examples import result_of, saved
+from tests.support.mutation import damaged_copies
+from tests.support.shared import golden, shared_path
+
+SLICES = {"ids": list("abcdef"), "slices": {"task": list("xxxyyy")}, "thresholds": {"ade": 9}}
+
+
+@pytest.fixture(autouse=True)
+def results(tmp_path):
+    result_of([1, 2, 3, 4, 5, 6], **SLICES).save(tmp_path / "a.json")
+    result_of([1.2, 1.7, 3.1, 5, 6.1, 6.9], **SLICES).save(tmp_path / "b.json")
+
+
+def test_output_and_exit_codes_of_version_0_3(run, tmp_path):
+    for case in golden("robometrics/compare.json")["cases"]:
+        files = [
+            shared_path(f"golden/robometrics/{case[side]}")
+            if isinstance(case[side], str)
+            else saved(tmp_path, f"{side}.json", json.dumps(case[side]))
+            for side in "ab"
+        ]
+        code = case.get("right_exit_code", case["exit_code"])
+        for format in "text", "markdown":
+            assert run("compare", *files, "--format", format)[:2] == (code, case[format]), case[
+                "name"
+            ]
+        assert json.loads(run("compare", *files, "--format", "json").out) == case["json"]
+
+
+def test_the_default_rule_a_tolerance_and_strictness(run):
+    plain, paired = run("compare a.json b.json"), run("compare a.json b.json --paired")
+    assert (plain.code, plain.err) == (1, "failed: ade: B is worse by 0.5\n")
+    assert (paired.code, paired.err) == (1, "")
+    lenient = run("compare a.json b.json --paired --tolerance ade=0.3")
+    assert lenient.code == 0
+    assert "the smallest regression these data could detect is about" in lenient.out
+    assert run("compare a.json b.json --paired --tolerance ade=0.3 --strict").code == 1
+
+
+def test_every_output_is_written_even_when_the_gate_fails(run):
+    outputs = "--output c.json --markdown c.md --junit c.xml --report c.html"
+    assert run(f"compare a.json b.json --paired --tolerance ade=0.3 --by task {outputs}").code == 1
+    assert json.loads(Path("c.json").read_text())["passed"] is False
+    assert Path("c.md").read_text().startswith("### robometrics: FAIL: 1 of 3")
+    suite = ElementTree.parse("c.xml").find("testsuite")
+    assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "1", "2"]
+    assert suite.find("testcase[failure]").get("name") == "ade [task=y]"
+
+    assert run(f"compare a.json b.json {outputs}").code == 1
+    assert ElementTree.parse("c.xml").find(".//failure").get("message") == "B is worse by 0.5"
+    assert "B is worse by 0.5" in Path("c.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "a.json absent.json",
+        "a.json .",
+        "a.json b.json --tolerance ade=1",
+        "a.json b.json --strict",
+        "a.json b.json --paired --tolerance aed=1",
+        "a.json b.json --paired --tolerance ade=-1",
+        "a.json b.json --paired --pred-a p.csv",
+        "a.json b.json --format xml",
+    ],
+)
+def test_bad_input_is_not_a_regression(arguments, run):
+    code, out, err = run(f"compare {arguments}")
+    assert (code, out, err[:7], err.count("\n")) == (2, "", "error: ", 1)
+
+
+def test_damaged_results_never_give_a_traceback(run, tmp_path):
+    codes = set()
+    for copy in damaged_copies(Path("b.json").read_bytes(), 100):
+        saved(tmp_path, "b.json", copy)
+        codes.add(run("compare a.json b.json --paired --by task --format junit").code)
+    assert {1, 2} <= codes
