@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from robometrics.arrays import Data, Floats, as_floats
+from robometrics.errors import EvaluationInputError
 from robometrics.evaluator.jobs import PATH_NAMES, Job
 from robometrics.evaluator.single import Inapplicable, score_sample
 from robometrics.evaluator.stacking import Positions, Stack, partition
@@ -37,8 +38,14 @@ class Dataset:
 
 def score_dataset(jobs: Sequence[Job], dataset: Dataset) -> list[SampleScores]:
     """The metrics that applied to some sample, in the order in which they first did."""
-    found = [_Scorer(job, dataset).run() for job in jobs]
-    return sorted((scores for scores in found if scores is not None), key=_first_scored)
+    outcomes = (_Scorer(job, dataset).run() for job in jobs)
+    found = [scores for scores in outcomes if scores is not None]
+    if found and all(scores.skipped for scores in found):
+        scorable = np.concatenate([stack.positions for stack in dataset.stacks]).tolist()
+        if left_out := set(scorable).intersection(*(scores.skipped for scores in found)):
+            name = dataset.samples.name(min(left_out))
+            raise EvaluationInputError(f"sample {name}: no metric applies to its inputs")
+    return sorted(found, key=_first_scored)
 
 
 def _first_scored(scores: SampleScores) -> int:

@@ -65,6 +65,7 @@ def _members(
             template,
             name=pattern.format(value),
             fn=partial(template.fn, **{parameter: value}),
+            batch=template.batch and partial(template.batch, **{parameter: value}),
             description=template.description.replace(f"`{parameter}`", str(value)),
             required_inputs=tuple(name for name in template.required_inputs if name != parameter),
             withheld=(parameter,),
