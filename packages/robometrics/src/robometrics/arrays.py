@@ -19,6 +19,8 @@ def unwrap(value: Data) -> Data:
 
 def to_floats(value: Data, name: str) -> Floats:
     """Convert to float64 without checking shape or values. Masked entries become NaN."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     value = unwrap(value)
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
         value = [unwrap(item) for item in value]

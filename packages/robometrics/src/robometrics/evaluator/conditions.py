@@ -36,10 +36,8 @@ def record_conditions(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The settings and the fingerprints of the jobs that ran."""
     settings: dict[str, Any] = {}
-    fingerprints: dict[str, str] = {}
     order = _canonical_order(dataset.samples)
-    if any(stack.truths is not None for stack in dataset.stacks):
-        fingerprints["truth"] = _truth_fingerprint(dataset.stacks, order, dataset.samples.count)
+    fingerprints = _fingerprint_truth(dataset, order)
     for job in jobs:
         prefix, optional = job.definition.name, optional_parameters(job.definition)
         given = {name: value for name, value in dataset.shared.items() if name in job.parameters}
@@ -84,21 +82,25 @@ def _canonical_order(samples: Samples) -> list[int] | None:
     return sorted(range(samples.count), key=keys.__getitem__)
 
 
-def _truth_fingerprint(stacks: Sequence[Stack], order: list[int] | None, count: int) -> str:
+def _fingerprint_truth(dataset: Dataset, order: list[int] | None) -> dict[str, str]:
     """The same for a stacked array, a list, and padded paths with their mask."""
+    known = [(each.positions, each.truths) for each in dataset.stacks if each.truths is not None]
+    if not known:
+        return {}
+    count = dataset.samples.count
     shapes = np.zeros((count, 2), dtype=np.int64)
-    known = [(stack.positions, stack.truths) for stack in stacks if stack.truths is not None]
     for positions, truths in known:
         shapes[positions] = truths.shape[1:]
     chosen = slice(None) if order is None else order
-    if len(known[0][0]) == count:
-        return fingerprint_arrays([shapes, known[0][1][chosen].ravel()])
-    rows = [np.empty(0)] * count
-    for positions, truths in known:
-        for position, row in zip(positions.tolist(), truths.reshape(len(truths), -1), strict=True):
-            rows[position] = row
-    points = np.concatenate(rows if order is None else [rows[position] for position in order])
-    return fingerprint_arrays([shapes[chosen], points])
+    if len(truths) == count:
+        points = truths[chosen].ravel()
+    else:
+        rows = [np.empty(0)] * count
+        for positions, truths in known:
+            for position, truth in zip(positions.tolist(), truths, strict=True):
+                rows[position] = truth.ravel()
+        points = np.concatenate([rows[position] for position in order or range(count)])
+    return {"truth": fingerprint_arrays([shapes[chosen], points])}
 
 
 def _arrays_in(value: Data) -> Iterator[Floats]:

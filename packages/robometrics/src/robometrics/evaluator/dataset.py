@@ -101,7 +101,7 @@ class _Scorer:
         if builtin and (reason := self.job.obstacle(self.job.pool(*stack.at(rows[0]), inputs))):
             self.inapplicable.append((stack, rows, reason))
             return
-        size = _block_size(stack, inputs if "actor_trajs" in self.job.parameters else {})
+        size = self._block_size(stack, rows, inputs)
         for start in range(0, len(rows), size):
             block = rows[start : start + size]
             if not self._score_block(stack, block, inputs):
@@ -110,6 +110,14 @@ class _Scorer:
         if stack.has_gaps and self.uses_paths and not self.job.definition.allows_gaps:
             positions = stack.positions[rows]
             self._fail(positions[self.attempted[positions]], _GAPS)
+
+    def _block_size(self, stack: Stack, rows: Positions, inputs: Inputs) -> int:
+        cells = max((points.size for points in stack.at(0) if points is not None), default=1)
+        scenes = [inputs.get("actor_trajs")] if "actor_trajs" in self.job.parameters else []
+        if "actor_trajs" in self.varying:
+            scenes = [self.dataset.own["actor_trajs"][at] for at in stack.positions[rows].tolist()]
+        crowd = max([1, *(len(scene) for scene in scenes if isinstance(scene, Sized))])
+        return max(1, BLOCK_CELLS // (cells * crowd))
 
     def _score_block(self, stack: Stack, rows: Positions, inputs: Inputs) -> bool:
         """Whether the rows could be scored at once. If not, one by one finds which are at fault."""
@@ -169,9 +177,3 @@ def _likeness(name: str, value: Data) -> Hashable:
     if name in _STACKABLE:
         return value is None
     return ("number", value) if isinstance(value, int | float) else id(value)
-
-
-def _block_size(stack: Stack, inputs: Inputs) -> int:
-    cells = max((points.size for points in stack.at(0) if points is not None), default=1)
-    actors = inputs.get("actor_trajs")
-    return max(1, BLOCK_CELLS // (cells * max(1, len(actors) if isinstance(actors, Sized) else 1)))

@@ -74,13 +74,13 @@ class Evaluator:
             results.append(finish(job, outcome))
         request.check_outcome([result.name for result in results])
 
-        conditions = record_conditions(ran, Dataset(Samples(1), [Stack.of_one(*paths)], inputs, {}))
+        dataset = Dataset(Samples(1), [Stack.of_one(*paths)], inputs, {})
         metadata = {
             "robometrics_version": __version__,
             "selected_metrics": [job.definition.name for job in request.jobs],
             "skipped_metrics": skipped,
             "categories": request.categories,
-            "provenance": record_provenance(*conditions),
+            "provenance": record_provenance(*record_conditions(ran, dataset)),
         }
         return EvaluationResult(results, metadata)
 

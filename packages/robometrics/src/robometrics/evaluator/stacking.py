@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,8 +106,9 @@ def _as_column(given: Data, name: str, samples: Samples) -> Column:
     if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
         return to_floats(given, name)
     items = list(given)
-    if set(map(type, items)) == {np.ndarray} and {item.dtype.kind for item in items} == {"f"}:
-        return items
+    if set(map(type, items)) == {np.ndarray}:
+        with suppress(ValueError):  # ragged, or for the loop below to report
+            return to_floats(items, name)
     column: list[Floats | None] = []
     for position, item in enumerate(items):
         try:

@@ -45,14 +45,15 @@ def _box(corners: Floats) -> tuple[Floats, Floats]:
 
 
 def _inside(x: Floats, y: Floats, polygon: Floats) -> Mask:
-    edges = np.stack([polygon, np.roll(polygon, -1, axis=0)])
+    edges = np.array([polygon, np.concatenate([polygon[1:], polygon[:1]])])
     (x0, y0), (x1, y1) = edges.transpose(0, 2, 1)[..., None]
     side = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
     crosses_to_the_right = ((y0 > y) != (y1 > y)) & ((side > 0) == (y1 > y0))
     inside: Mask = np.logical_xor.reduce(crosses_to_the_right, axis=0)
 
     edge, point = np.divmod(np.flatnonzero(np.abs(side) <= _TOLERANCE), len(x))
-    low, high = _box(edges[:, edge])
-    in_line = np.column_stack([x[point], y[point]])
-    inside[point[((low <= in_line) & (in_line <= high)).all(axis=1)]] = True
+    if len(edge):  # in line with an edge, and so on it if between its ends
+        low, high = _box(edges[:, edge])
+        in_line = np.column_stack([x[point], y[point]])
+        inside[point[((low <= in_line) & (in_line <= high)).all(axis=1)]] = True
     return inside
