@@ -124,11 +124,11 @@ def _outcome(routes: RoutesFile, seed: int | None, scene: Scene, xy: bool) -> Ou
     cells = np.array(line.path or [], np.float64).reshape(-1, 2)[:, :: -1 if xy else 1]
     try:
         _check_cells(cells, scene, _UNDECLARE_XY if xy else _DECLARE_XY)
-        result = PlanResult(cells, status=line.status, stage=line.stage)
+        result = PlanResult(cells, status=line.status or "ok", stage=line.stage or "primary")
     except ValueError as error:
         place = f"{routes.path}: line {number}: sample {scene.sample_id}"
         raise InputError(f"{place}: {error}") from error
-    return Outcome(result, result.status, line.reason)
+    return Outcome(result, result.status, line.reason or "")
 
 
 def _check_cells(cells: Floats, scene: Scene, swap_hint: str) -> None:

@@ -79,7 +79,7 @@ def score_run(
             _check_same_tasks(first.folder, series.folder)
     cohort = _reload(first, dataset)
     _tally_routes(every, cohort, observer)
-    scores = [_save(series, cohort) for series in every]
+    scores = [_save(series, cohort, _earlier_failures(series, every)) for series in every]
     return [score for score in scores if score.series == "warm"]
 
 
@@ -157,9 +157,17 @@ def _verified(scene: Scene, task: QualifiedTask, home: Path) -> Scene:
     return with_qualified_reference(scene, task)
 
 
-def _save(series: _Series, cohort: Cohort) -> SeriesScore:
+def _earlier_failures(series: _Series, every: list[_Series]) -> list[str]:
+    """A fault that only a cold planner shows would otherwise go unseen."""
+    earlier = [each for each in every if each.folder.parent == series.folder]
+    if series.tally.n_failed or not any(each.tally.n_failed for each in earlier):
+        return []
+    return ["no warm request failed, but some cold or warm-up ones did; see their metrics.json"]
+
+
+def _save(series: _Series, cohort: Cohort, notes: list[str]) -> SeriesScore:
     folder, tally = series.folder, series.tally
-    score = tally.score()
+    score = tally.score(notes)
     write_per_sample_npz(
         folder / folders.PER_SAMPLE, tally.columns(cohort.sample_ids, cohort.blocks)
     )

@@ -114,7 +114,11 @@ class Tally:
             "status": np.array(STATUSES)[self._rows["status"]],
         }
 
-    def score(self) -> SeriesScore:
+    @property
+    def n_failed(self) -> int:
+        return int(np.count_nonzero(~self._rows["success"]))
+
+    def score(self, notes: list[str]) -> SeriesScore:
         manifest = self._manifest
         statuses = Counter(self._rows["status"].tolist())
         return SeriesScore(
@@ -129,7 +133,7 @@ class Tally:
             status_counts={STATUSES[code]: count for code, count in sorted(statuses.items())},
             failures=self._failures.most_common(),
             routes_differing_between_repeats=len(self._unsteady_tasks),
-            notes=manifest.notes + self._latency_notes(),
+            notes=manifest.notes + notes + self._latency_notes(),
         )
 
     def _note(self, record: RequestRecord) -> None:

@@ -17,6 +17,7 @@ PROTOCOL = 1
 
 Message = dict[str, Any]
 
+_LARGEST_COUNT = 1e18
 _RESULT_FIELDS = tuple(field.name for field in fields(PlanResult))
 
 
@@ -104,7 +105,9 @@ def next_message(stream: IO[bytes], wanted: Callable[[bytes], bool]) -> bytes:
 
 def decode_message(line: bytes) -> Message:
     try:
-        message: Message = json.loads(line)
+        message: Message = json.loads(line.decode(errors="replace"))
+        if b"\\u" in line:  # an escape can spell half a character, which could not be saved
+            message = json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError) as error:
         raise ProtocolError(f"wrote a line that is not valid JSON ({error})") from error
     return message
@@ -117,7 +120,10 @@ def result_message(result: PlanResult) -> Message:
 def result_of(message: Message) -> PlanResult:
     """The result that an answer states. Invalid fields raise `ValueError`."""
     stated = {name: message[name] for name in _RESULT_FIELDS if message.get(name) is not None}
-    return PlanResult(stated.pop("path", []), **stated)
+    result = PlanResult(stated.pop("path", []), **stated)
+    if any(count > _LARGEST_COUNT for count in result.charged_work().values()):
+        raise ValueError(f"a counter is above {_LARGEST_COUNT:g}")
+    return result
 
 
 def _plain(value: Any) -> Any:

@@ -20,7 +20,8 @@ _LINEAR_REGRET = 10
 
 def contrasts_chart(pair: Pair) -> str:
     """One panel a metric, as their scales have nothing in common."""
-    figure = Figure(figsize=(9.6, 3.4), layout="constrained")
+    figure = Figure(figsize=(9.6, 3.4))
+    figure.set_layout_engine("constrained", hspace=0.12, wspace=0.08)
     winners = {"win_a": f"{label(pair.a)} wins", "win_b": f"{label(pair.b)} wins", "tie": "tie"}
     for axes, (name, metric) in zip(figure.subplots(2, 3).flat, pair.metrics.items(), strict=False):
         axes.set_title(

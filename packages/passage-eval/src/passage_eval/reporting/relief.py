@@ -19,13 +19,13 @@ def route_picture(worst: WorstRoute) -> str:
     edge = -terrain.stride / 2
     right, bottom = edge + terrain.cols * terrain.stride, edge + terrain.rows * terrain.stride
     axes.imshow(_shaded(terrain), extent=(edge, right, bottom, edge), interpolation="nearest")
-    halo = [patheffects.withStroke(linewidth=4, foreground="white")]
+    halo, thin_halo = ([patheffects.withStroke(linewidth=w, foreground="white")] for w in (5, 2.6))
     reference = np.array(worst.reference)
     route = np.clip(
         np.array(worst.route).reshape(-1, 2), -max(right, bottom), 2 * max(right, bottom)
     )
-    axes.plot(reference[:, 1], reference[:, 0], color=BLUE, linewidth=2.4, path_effects=halo)
-    axes.plot(route[:, 1], route[:, 0], color=VERMILION, linewidth=1.8, linestyle=(0, (3, 1)))
+    axes.plot(reference[:, 1], reference[:, 0], color=BLUE, linewidth=3.6, path_effects=halo)
+    axes.plot(route[:, 1], route[:, 0], color=VERMILION, linewidth=1.6, path_effects=thin_halo)
     for (row, col), marker, size in ((reference[0], "o", 9), (reference[-1], "*", 15)):
         axes.plot(col, row, marker, markersize=size, color="white", markeredgecolor="black")
     axes.set(xlim=(edge, right), ylim=(bottom, edge))

@@ -62,10 +62,20 @@ def convert_document(values: object, kind: type[_Record], source: str) -> _Recor
     try:
         check_format_version("spec", values.get("format_version", 1), DOCUMENT_VERSION)
         _check_keys(values, kind.__struct_fields__)
-        plain = msgspec.json.decode(msgspec.json.encode(values, enc_hook=str))
+        # Through JSON text, in which planners get their arguments and manifests keep them.
+        plain = json.loads(json.dumps(values, default=_plain), parse_constant=_refuse_constant)
+        msgspec.json.encode(plain)  # refuses half a character, which could not be saved
         return msgspec.convert(plain, kind, strict=False, str_keys=True)
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{source}: {error}") from error
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a finite number; write null for no value")
 
 
 def _parse_json(text: str) -> Any:

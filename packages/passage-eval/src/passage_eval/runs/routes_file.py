@@ -23,9 +23,9 @@ class RouteLine(msgspec.Struct, frozen=True, kw_only=True):
     sample_id: str | int
     path: list[tuple[float, float]] | None
     seed: Seed | None = None
-    status: str = "ok"
-    reason: str = ""
-    stage: str = "primary"
+    status: str | None = None
+    reason: str | None = None
+    stage: str | None = None
     format_version: Any = _FORMAT_VERSION
 
     def __post_init__(self) -> None:

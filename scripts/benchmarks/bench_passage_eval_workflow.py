@@ -1,0 +1,164 @@
+"""What passage-eval's harness costs: per request, per scored route, in memory, and per verdict."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from measure import best_seconds, met, peak_megabytes, print_table, seconds
+from msgspec.structs import replace
+
+from passage_eval.build import build_dataset, write_sample_dem
+from passage_eval.execution.observer import Observer
+from passage_eval.execution.offline import score_run
+from passage_eval.execution.runner import run_spec
+from passage_eval.io.cohort import open_cohort
+from passage_eval.io.per_sample import load_per_sample_npz, write_per_sample_npz
+from passage_eval.runs import folders
+from passage_eval.runs.request_log import saved_requests
+from passage_eval.runs.scores import ScoreReceipt
+from passage_eval.runs.spec import load_spec
+
+COMMAND = [sys.executable, "-m", "passage_eval"]
+SCENES, PASSES = 256, 3
+
+
+def write_spec(path: Path, dataset: Path, resolution: int, **fields: object) -> Path:
+    spec = {
+        "method_name": path.stem,
+        "family": "classical",
+        "architecture": "greedy",
+        "inference": "passage_eval.baselines:GreedyToGoalPlanner",
+        "dataset_path": str(dataset),
+        "resolution": resolution,
+        "split": "test",
+        "n_samples": None,
+        "seeds": None,
+        "measure_latency": False,
+    }
+    path.write_text(json.dumps(spec | fields))
+    return path
+
+
+def harness_ms(spec: Path, output: Path) -> float:
+    """Wall time of a warm request that is not the planner's own call, in the best pass."""
+    saved_at: list[float] = []
+    observer = Observer(progress=lambda *_: saved_at.append(time.perf_counter()))
+    [home] = run_spec(load_spec(spec), output, observer=observer)
+    between = np.diff(np.reshape(saved_at[-PASSES * SCENES :], (PASSES, SCENES))) * 1000
+    own = [record.candidate_wall_ms for record, _ in saved_requests(home)]
+    return float((between - np.reshape(own, (SCENES, PASSES)).T[:, 1:]).mean(axis=1).min())
+
+
+def per_request_rows(folder: Path, dem: Path) -> list[tuple[str, ...]]:
+    dataset = folder / "large-scenes"
+    build_dataset([dem], dataset, resolution=256, n_samples=SCENES)
+    timed = {"measure_latency": True, "latency_warmup": 0, "latency_repeats": PASSES}
+    harness = harness_ms(write_spec(folder / "timed.json", dataset, 256, **timed), folder / "timed")
+    run_spec(load_spec(write_spec(folder / "once.json", dataset, 256)), folder / "once")
+    cohort = open_cohort(dataset_path=dataset, resolution=256, split="test")
+    jobs = (lambda: sum(1 for _ in cohort), lambda: score_run(folder / "once"))
+    loading, scoring = (1000 * each / SCENES for each in best_seconds(*jobs))
+    added = harness - loading
+    return [
+        ("Harness, added to a 256² request", f"{added:.2f} ms", "≤ 2 ms", met(added <= 2)),
+        ("Reading and decoding that scene, besides", f"{loading:.2f} ms", "-", "-"),
+        ("Scoring a 256² route, with loading", f"{scoring:.2f} ms", "≤ 3 ms", met(scoring <= 3)),
+    ]
+
+
+def repeated_dataset(source: Path, target: Path, count: int) -> Path:
+    """The source's scenes over and over, under new ids."""
+    table = pq.read_table(next(source.rglob("*.parquet")))
+    rows = (
+        row | {"id": f"{index:010d}", "metadata": row["metadata"] | {"index": index}}
+        for index, row in zip(range(count), cycle(table.to_pylist()))
+    )
+    (split := target / "64x64" / "test").mkdir(parents=True)
+    with pq.ParquetWriter(split / "part.parquet", table.schema) as writer:
+        while group := list(islice(rows, 200)):
+            writer.write_table(pa.Table.from_pylist(group, table.schema))
+    return target
+
+
+def growth_rows(folder: Path, small_scenes: Path) -> list[tuple[str, ...]]:
+    peaks: dict[str, list[float]] = {"run": [], "score": []}
+    times = []
+    for count in (1000, 10_000):
+        dataset = repeated_dataset(small_scenes, folder / f"scenes-{count}", count)
+        spec, output = write_spec(folder / f"{count}.json", dataset, 64), folder / f"run-{count}"
+        began = time.perf_counter()
+        peaks["run"].append(peak_megabytes([*COMMAND, "run", "--spec", spec, "--output", output]))
+        peaks["score"].append(peak_megabytes([*COMMAND, "score", "--run", output]))
+        times.append(time.perf_counter() - began)
+    figures = [(f"Peak memory of `{name}`", *each, "MB", 1.5) for name, each in peaks.items()]
+    return [
+        (
+            f"{name}, 1,000 and 10,000 scenes",
+            f"{few:.0f} and {many:.0f} {unit}: {many / few:.2f}x",
+            f"≤ {target}x",
+            met(many / few <= target),
+        )
+        for name, few, many, unit, target in [*figures, ("Time of both", *times, "s", 12)]
+    ]
+
+
+def enlarge_scores(home: Path, rng: np.random.Generator) -> None:
+    """Redraw a scored seed's rows into 40,000 tasks in 100 blocks."""
+    arrays = load_per_sample_npz(home / folders.PER_SAMPLE)
+    drawn = rng.integers(len(arrays.pop("task_id")), size=40_000)
+    columns = {name: array[drawn] for name, array in arrays.items() if array.ndim}
+    for name in ("regret", "assd", "h95"):
+        columns[name] *= np.where(columns["valid_path"], rng.uniform(0.5, 1.5, len(drawn)), 1)
+    tasks = np.arange(len(drawn))
+    columns |= {"sample_id": tasks.astype(str), "cluster_id": (tasks % 100).astype(str)}
+    write_per_sample_npz(home / folders.PER_SAMPLE, columns)
+    files = folders.digests(home, folders.SCORED_FILES)
+    replace(ScoreReceipt.read(home / folders.RECEIPT), files=files).write(home / folders.RECEIPT)
+
+
+def verdict_row(folder: Path, small_scenes: Path) -> tuple[str, ...]:
+    rng, command = np.random.default_rng(0), [*COMMAND, "compare"]
+    fields = {"seeds": [1234, 2026, 3407], "measure_latency": True, "latency_warmup": 0}
+    for name in ("a", "b"):
+        spec = load_spec(write_spec(folder / f"{name}.json", small_scenes, 64, **fields))
+        homes = run_spec(spec, folder / name)
+        score_run(folder / name)
+        for home in homes:
+            enlarge_scores(home, rng)
+        command += ["--run", str(folder / name)]
+    elapsed = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+    name = "The whole `compare`: 40,000 tasks, 3 seeds, 100 blocks, 10,000 draws"
+    return name, f"{elapsed:.1f} s", "≤ 60 s", met(elapsed <= 60)
+
+
+def main() -> None:
+    print(
+        "### The workflow\n\n"
+        "The greedy baseline, run serially on scenes built from the sample DEM. The harness's "
+        "share is all the time between saved requests, less the planner's own call and the reading. "
+        "Growth is measured on 64² scenes, repeated under new ids, with no cached qualification; "
+        "the large verdict redraws real scores.\n"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        os.environ["PASSAGE_EVAL_CACHE"] = str(folder / "cache")
+        dem, small_scenes = write_sample_dem(folder / "dem.tif"), folder / "small-scenes"
+        build_dataset([dem], small_scenes, resolution=64, n_samples=200)
+        rows = [
+            *per_request_rows(folder, dem),
+            *growth_rows(folder, small_scenes),
+            verdict_row(folder, small_scenes),
+        ]
+    print_table(("Figure", "Measured", "Target", "Met"), rows)
+
+
+if __name__ == "__main__":
+    main()

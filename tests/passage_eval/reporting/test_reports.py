@@ -1,0 +1,93 @@
+import pytest
+
+from tests.passage_eval.workflow import (
+    cli,
+    detoured,
+    imported_run,
+    optimal_routes,
+    read_json,
+    refusal,
+    succeed,
+    write_spec,
+)
+from tests.support.browser import rendered_text
+from tests.support.mutation import damaged_copies
+
+NAME = "<script>alert(1)</script> a|b [bold]c $\\x$ 山\x1b[2J"
+SHOWN = "<script>alert(1)</script> a|b [bold]c $\\x$ 山"
+
+
+@pytest.fixture(scope="module")
+def comparison(tmp_path_factory, task_folder):
+    """A timed planner with a hostile name, against imported routes with a hostile reason."""
+    folder = tmp_path_factory.mktemp("report")
+    timed = {"n_samples": None, "measure_latency": True, "latency_warmup": 0}
+    spec = write_spec(
+        folder, task_folder, {1: "stops_short", 2: "malformed"}, method_name=NAME, **timed
+    )
+    succeed("run", "--spec", spec, "--output", folder / "timed")
+    lines = [detoured(line) for line in optimal_routes(task_folder)]
+    lines[0] |= {"status": "oom", "reason": "<img src=x> | *big*"}
+    imported = imported_run(folder / "imported", task_folder, lines)
+    (folder / "odd.json").write_text('{"axes": ["elev_std"], "edges": [[0, 100, 1000]]}')
+    printed = succeed(
+        *("compare", "--run", folder / "timed", "--run", imported, "--resamples", 200),
+        *("--odd-spec", folder / "odd.json", "--output", folder / "compare.json"),
+    )
+    return folder / "compare.json", printed
+
+
+def test_the_page_draws_its_pictures_and_keeps_text_as_text(comparison, tmp_path):
+    succeed("report", "--compare", comparison[0], "--output", tmp_path / "r.html", "--worst", 3)
+    text = rendered_text(tmp_path / "r.html", min_pictures=3 + 2 * 3)
+    for expected in (
+        f"Worst routes of {SHOWN}",
+        "<img src=x> | *big*",
+        "Verdict: ",
+        "Regret against latency",
+        "scripted: latency is unmeasured",
+        "not at the goal",
+        "elev_std [0, 100)",
+    ):
+        assert expected in text
+
+
+def test_markdown_keeps_text_as_text(comparison, tmp_path):
+    succeed("report", "--compare", comparison[0], "--output", tmp_path / "r.md")
+    text = (tmp_path / "r.md").read_text(encoding="utf-8")
+    assert r"| metric | &lt;script&gt;alert(1)&lt;/script&gt; a\|b \[bold\]c \$\\x\$" in text
+    assert r"&lt;img src=x&gt; \| \*big\*" in text
+    assert "<" not in text
+    assert "ok 58, invalid_path 2" in text
+    assert all(title in text for title in ("## Results", "### Other contrasts", "## Strata"))
+
+
+def test_the_terminal_keeps_text_as_text(comparison):
+    assert SHOWN + r"\x1b[2J" in comparison[1]
+    assert "\x1b" not in comparison[1]
+
+
+def test_the_format_overrides_the_suffix(comparison, tmp_path):
+    succeed("report", "--compare", comparison[0], "--output", tmp_path / "r.md", "--format", "json")
+    assert read_json(tmp_path / "r.md") == read_json(comparison[0])
+
+
+def test_one_run_has_a_report_too(exact_run, tmp_path):
+    succeed("report", "--run", exact_run, "--output", tmp_path / "r.html")
+    assert "Every route is optimal" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_another_kind_of_file_is_named(exact_run, tmp_path):
+    scores = exact_run / "seed-none/metrics.json"
+    message = refusal("report", "--compare", scores, "--output", tmp_path / "r.md")
+    assert "not a passage-eval/comparison file" in message
+
+
+def test_a_damaged_comparison_never_gives_a_traceback(comparison, tmp_path):
+    codes = set()
+    for damaged in damaged_copies(comparison[0].read_bytes(), 150):
+        (tmp_path / "c.json").write_bytes(damaged)
+        codes.add(
+            cli("report", "--compare", tmp_path / "c.json", "--output", tmp_path / "r.md").code
+        )
+    assert codes == {0, 2}
