@@ -47,6 +47,13 @@ if TYPE_CHECKING:
         open_cohort,
         primary_metrics_from_arrays,
     )
+    from passage_eval.leaderboard import (
+        Submission,
+        load_leaderboard,
+        rebuild_leaderboard,
+        scoreboard_markdown,
+        submit,
+    )
     from passage_eval.metrics import (
         compute_primary_metrics,
         cost_regret,
@@ -136,6 +143,13 @@ else:
                 "open_cohort",
                 "primary_metrics_from_arrays",
             ],
+            "passage_eval.leaderboard": [
+                "Submission",
+                "load_leaderboard",
+                "rebuild_leaderboard",
+                "scoreboard_markdown",
+                "submit",
+            ],
             "passage_eval.metrics": [
                 "compute_primary_metrics",
                 "cost_regret",
@@ -218,6 +232,7 @@ __all__ = [
     "ReproducibilitySidecar",
     "Scene",
     "SegPlanner",
+    "Submission",
     "TrainingDataset",
     "TrustworthinessAxis",
     "apply_censored_penalty",
@@ -243,6 +258,7 @@ __all__ = [
     "field_ssi_mae",
     "geographic_generalisation",
     "holm_bonferroni",
+    "load_leaderboard",
     "load_per_sample_npz",
     "load_val_scenes",
     "local_ordinal_concordance",
@@ -257,9 +273,12 @@ __all__ = [
     "path_assd",
     "path_hausdorff_p95",
     "primary_metrics_from_arrays",
+    "rebuild_leaderboard",
     "run_requests",
     "score_planner",
     "score_run_artifact",
+    "scoreboard_markdown",
     "stability_cv",
+    "submit",
     "success_rate",
 ]

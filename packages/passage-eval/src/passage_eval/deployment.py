@@ -6,10 +6,10 @@ PyTorch is never imported here: it is used only if the model is a `torch.nn.Modu
 
 import math
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -203,10 +203,10 @@ def _measure(
             for turn in range(-record.n_warmup, record.n_timed):
                 item = inputs[turn % len(inputs)]
                 runtime.wait()
-                began = time.perf_counter()
+                began = perf_counter()
                 call(item)
                 runtime.wait()
-                latencies.append((time.perf_counter() - began) * 1000)
+                latencies.append((perf_counter() - began) * 1000)
     except Exception as error:
         return runtime.described(replace(record, error=f"{type(error).__name__}: {error}"))
     timed = latencies[record.n_warmup :]

@@ -78,9 +78,10 @@ class Sheet:
                 dst_crs=self.crs,
                 resampling=Resampling.bilinear,
                 init_dest_nodata=False,
-                # GDAL would size its filter anew for each part, which shows at the seams.
-                XSCALE=min(1.0, self.cols / self.window.width),
-                YSCALE=min(1.0, self.rows / self.window.height),
+                # Only a filter of whole cells keeps a plane flat. GDAL's own size would ripple it,
+                # and ripples cost climb.
+                XSCALE=1 / max(1, round(self.window.width / self.cols)),
+                YSCALE=1 / max(1, round(self.window.height / self.rows)),
             )
         return heights
 

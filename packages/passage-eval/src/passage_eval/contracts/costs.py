@@ -1,5 +1,6 @@
 """The cost models, reduced to one formula."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -44,9 +45,11 @@ class EdgeCosts(NamedTuple):
     def on(cls, elevation: Floats, graph: "GraphSpec") -> Self:
         """Scale the model by the whole grid's heights, blocked cells included."""
         size, weight = graph.pixel_size_m, graph.cost_weight
+        low, high = float(elevation.min()), float(elevation.max())
+        if not math.isfinite(high - low):  # a planner may have edited its request
+            raise ValueError("elevation must be finite metres")
         if graph.cost_model in ("energy", "distance"):
             return cls(size, per_climb=weight if graph.cost_model == "energy" else 0.0)
-        low, high = float(elevation.min()), float(elevation.max())
         if graph.cost_model == "absolute_elevation":
             return cls(size, per_height=_ratio(weight, max(abs(low), abs(high))))
         if graph.cost_model == "elevation":

@@ -26,6 +26,10 @@ Heights = NDArray[np.float32]
 
 METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
 
+_UNPLACED = (
+    "it has no coordinate system or no cell size, so its cells cannot be measured; "
+    "assign them with `gdal_edit -a_srs ... -a_ullr ...`"
+)
 _UNIT_SPELLINGS = {
     "m": r"m|met(er|re)s?",
     "ft": r"ft|f(oo|ee)t|international f(oo|ee)t",
@@ -52,9 +56,8 @@ class Dem:
         path = Path(path)
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-        # The header check explains a missing position better than rasterio's warning does.
-        unplaced = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
-        with unplaced, _opened(path) as source:
+        strict = warnings.catch_warnings(action="error", category=NotGeoreferencedWarning)
+        with strict, _opened(path) as source:
             _check_header(source)
             metres = METRES_PER_UNIT[height_unit or _declared_unit(source, path.name)]
             return cls(
@@ -87,6 +90,8 @@ def reading(path: Path) -> Iterator[None]:
             yield
     except InputError:
         raise
+    except NotGeoreferencedWarning as error:
+        raise InputError(f"{path.name}: {_UNPLACED}") from error
     except (RasterioError, CPLE_BaseError, CRSError) as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise InputError(f"{path.name}: cannot be read as a GeoTIFF: {cause}") from error
@@ -114,10 +119,7 @@ def _check_header(source: rasterio.DatasetReader) -> None:
     crs, transform = source.crs, source.transform
     placed = np.isfinite(transform).all() and not (transform.is_identity or transform.is_degenerate)
     if not (crs and (crs.is_geographic or crs.is_projected) and placed):
-        raise ValueError(
-            "it has no coordinate system or no cell size, so its cells cannot be measured; "
-            "assign them with `gdal_edit -a_srs ... -a_ullr ...`"
-        )
+        raise ValueError(_UNPLACED)
 
 
 def _declared_unit(source: rasterio.DatasetReader, name: str) -> str:

@@ -16,6 +16,7 @@ from passage_eval.limits import MAX_HEIGHT_M, MAX_ROUTE_CELLS
 from passage_eval.scoring import check_route
 
 _WEIGHT_RTOL = 1e-6
+_LIST_ARRAYS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
 
 
 @dataclass(frozen=True)
@@ -180,10 +181,10 @@ def _heights(tensor: Tensor, calibration: layout.Calibration) -> Floats:
 
 
 def _route_cells(stored: pa.Scalar) -> Cells:
-    pairs = getattr(stored, "values", None)
-    if pairs is None or not len(pairs):
+    pairs = stored.values if isinstance(stored, pa.ListScalar) else None
+    if not stored.is_valid or (pairs is not None and not len(pairs)):
         return np.empty((0, 2), np.int64)
-    if hasattr(pairs, "value_lengths") and len(pairs) <= MAX_ROUTE_CELLS:
+    if isinstance(pairs, _LIST_ARRAYS) and len(pairs) <= MAX_ROUTE_CELLS:
         lengths = pairs.value_lengths().to_numpy(zero_copy_only=False)
         if (lengths == 2).all():
             cells: Cells = pairs.flatten().to_numpy(zero_copy_only=False).reshape(-1, 2)

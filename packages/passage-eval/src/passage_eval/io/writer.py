@@ -63,7 +63,7 @@ def write_split(
 def built_provenance(folder: Path) -> Provenance | None:
     """How `build` made the split in `folder`; None if it is empty or holds anything else."""
     found = None
-    for path in sorted(folder.glob("[!.]*")):
+    for path in _contents(folder):
         try:
             with Shard(str(path)).open() as file:
                 found = stored_provenance(file)
@@ -74,11 +74,17 @@ def built_provenance(folder: Path) -> Provenance | None:
     return found
 
 
+def _contents(folder: Path) -> list[Path]:
+    """A folder's entries, but for those that file browsers leave behind."""
+    litter = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
+    return sorted(path for path in folder.glob("*") if not path.name.startswith(litter))
+
+
 @contextmanager
 def replacing_splits(parent: Path, splits: Sequence[str]) -> Iterator[Path]:
     """Yield a scratch folder whose splits replace those of `parent` if the block succeeds."""
     for folder in (parent / split for split in splits):
-        if folder.is_file() or (any(folder.glob("[!.]*")) and built_provenance(folder) is None):
+        if folder.is_file() or (_contents(folder) and built_provenance(folder) is None):
             raise InputError(
                 f"{folder}: it holds files that `build` did not write, so it is left alone; "
                 "choose another output folder"

@@ -1,0 +1,39 @@
+"""The worked cases in the reference folder, as scenes."""
+
+import numpy as np
+
+from passage_eval.contracts import Scene
+from tests.support.shared import golden
+
+MODELS = ["elevation", "slope_uphill", "energy", "distance", "absolute_elevation"]
+
+
+def cases(name):
+    return golden("passage-eval.json")[name]
+
+
+def mask_of(cells, shape):
+    mask = np.zeros(shape, bool)
+    for row, col in cells:
+        mask[row, col] = True
+    return mask
+
+
+def ridge(model="elevation", variant="obstacles"):
+    case = cases("ridge_5x5")
+    optimal = case["optimal"][variant][model]
+    return Scene(
+        "ridge",
+        case["elevation"],
+        mask_of(case["obstacle_cells"] if variant == "obstacles" else [], (5, 5)),
+        case["start"],
+        case["goal"],
+        model,
+        cases("weights")[model],
+        optimal["path"],
+        optimal["cost"],
+    )
+
+
+def assert_close(actual, expected):
+    np.testing.assert_allclose(np.array(actual, float), np.array(expected, float), 1e-9, 1e-12)
