@@ -75,7 +75,7 @@ class Settings:
     def __post_init__(self) -> None:
         # Own copies, so that equal settings compare equal and cannot change under a run.
         for name, check in _CHECKS.items():
-            if (value := getattr(self, name)) is not None or name == "roi_size":
+            if (value := getattr(self, name)) is not None or name in ("roi_size", "norm", "bands"):
                 object.__setattr__(self, name, check(value))
         self._check_protocol()
         if self.dimensions not in (None, 2, 3):

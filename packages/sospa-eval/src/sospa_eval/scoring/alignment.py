@@ -9,6 +9,7 @@ import heapq
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sospa_eval._arrays import Floats, Ints
 from sospa_eval._jit import jit
@@ -21,6 +22,10 @@ _SLACK = 1 + 1e-9  # keeps a bound on the safe side of rounding
 _ROW_SHIFT = 32
 _PAIRS_MASK = (1 << _ROW_SHIFT) - 1
 _UNKNOWN = -1
+
+_Indices = NDArray[np.uint32]  # unsigned, so that indexing with them needs no check for negatives
+_Grid = tuple[_Indices, _Indices, Floats, Floats, Ints]
+"""What `_near_points` lists, then room for `_chain`'s gains and tags."""
 
 
 @jit
@@ -70,22 +75,25 @@ def align(
     """The best chain's gain and number of point pairs, `(pairs of lines, cut-offs)` each."""
     gains = np.zeros((len(pair_pred), len(cutoffs)))
     paired = np.zeros((len(pair_pred), len(cutoffs)), np.int64)
-    reach = 0.0
-    for cutoff in cutoffs:
-        reach = max(reach, cutoff * _SLACK)
-    columns, distances = np.empty(1024, np.int64), np.empty(1024)
+    widest = 0
+    for index in range(len(cutoffs)):
+        widest = index if cutoffs[index] > cutoffs[widest] else widest
+    reach = cutoffs[widest] * _SLACK
+    columns, distances = np.empty(1024, np.uint32), np.empty(1024)
+    ceilings = np.empty(2)
     for pair in range(len(pair_pred)):
         pred, line = pair_pred[pair], pair_truth[pair]
-        rows = np.empty(
-            preds.offsets[pred + 1] - preds.offsets[pred] - preds.closed[pred] + 1, np.int64
-        )
-        while not _near_points(preds, pred, truth, line, reach, rows, columns, distances):
-            columns, distances = np.empty(4 * len(columns), np.int64), np.empty(4 * len(columns))
+        height = preds.offsets[pred + 1] - preds.offsets[pred] - preds.closed[pred]
         width = truth.offsets[line + 1] - truth.offsets[line] - truth.closed[line]
-        best, tags = np.empty(width + 1), np.empty(width + 1, np.int64)
-        last_start = len(rows) - 2 if preds.closed[pred] or truth.closed[line] else 0
-        for index, cutoff in enumerate(cutoffs):
-            gain, tag = _best_ordering(rows, columns, distances, cutoff, last_start, best, tags)
+        rows = np.empty(height + 1, np.uint32)
+        while not _near_points(preds, pred, truth, line, reach, rows, columns, distances):
+            columns, distances = np.empty(4 * len(columns), np.uint32), np.empty(4 * len(columns))
+        grid = (rows, columns, distances, np.empty(width + 1), np.empty(width + 1, np.int64))
+        last_start = height - 1 if preds.closed[pred] or truth.closed[line] else 0
+        ceilings[:] = math.inf
+        for step in range(len(cutoffs)):
+            index = (widest + step) % len(cutoffs)
+            gain, tag = _best_ordering(grid, cutoffs[index], last_start, ceilings)
             if gain > 0:
                 gains[pair, index], paired[pair, index] = gain, tag & _PAIRS_MASK
     return gains, paired
@@ -98,13 +106,13 @@ def _near_points(
     truth: Polylines,
     line: int,
     reach: float,
-    rows: Ints,
-    columns: Ints,
+    rows: _Indices,
+    columns: _Indices,
     distances: Floats,
 ) -> bool:
     """List point pairs within reach as a sparse matrix; False if the arrays are too small.
 
-    Predicted point i has the entries from `rows[i]` to `rows[i + 1]`. Columns count from 1.
+    Predicted point i has the entries from `rows[i]` to `rows[i + 1]`. Columns run from the last.
     """
     first, stop = truth.offsets[line], truth.offsets[line + 1] - truth.closed[line]
     xs, ys, zs = truth.x[first:stop], truth.y[first:stop], truth.z[first:stop]
@@ -117,10 +125,10 @@ def _near_points(
         if left <= x <= right and low <= y <= high:
             if count + len(xs) > len(columns):
                 return False
-            for column in range(len(xs)):
+            for column in range(len(xs) - 1, -1, -1):
                 squared = (xs[column] - x) ** 2 + (ys[column] - y) ** 2 + (zs[column] - z) ** 2
                 if squared <= reach * reach:
-                    columns[count], distances[count] = column + 1, math.sqrt(squared)
+                    columns[count], distances[count] = column, math.sqrt(squared)
                     count += 1
         rows[row + 1] = count
     return True
@@ -128,30 +136,28 @@ def _near_points(
 
 @jit
 def _best_ordering(
-    rows: Ints,
-    columns: Ints,
-    distances: Floats,
-    cutoff: float,
-    last_start: int,
-    best: Floats,
-    tags: Ints,
+    grid: _Grid, cutoff: float, last_start: int, ceilings: Floats
 ) -> tuple[float, int]:
     """The best chain over both directions and all starts up to `last_start`; the first on a tie.
 
     One chain over the rows of a whole range of starts bounds each of them, and suggests which is
     best. Splitting the most promising range there needs a few passes, not two for every start.
+
+    `ceilings` bounds gain / cut-off in each direction. That ratio only falls with the cut-off, so
+    the call for the widest one fills it in, and spares the others the wrong direction.
     """
-    size = len(rows) - 1
+    size = len(grid[0]) - 1
     # Entries: −gain, ordering (twice the first start, plus 1 if backward), last start, tag.
-    ranges = [(-math.inf, 0, last_start, _UNKNOWN), (-math.inf, 1, last_start, _UNKNOWN)]
+    ranges = [(-cutoff * ceilings[0], 0, last_start, _UNKNOWN)]
+    heapq.heappush(ranges, (-cutoff * ceilings[1], 1, last_start, _UNKNOWN))
     while True:
         loss, ordering, last, tag = heapq.heappop(ranges)
         first, backward = ordering // 2, ordering % 2
         if tag == _UNKNOWN:
-            gain, tag = _chain(
-                rows, columns, distances, cutoff, first, last + size, backward, best, tags
-            )
+            gain, tag = _chain(grid, cutoff, first, last + size, backward)
             heapq.heappush(ranges, (-gain, ordering, last, tag))
+            if ceilings[backward] == math.inf:
+                ceilings[backward] = gain / cutoff * _SLACK
         elif first == last or loss == 0:
             return -loss, tag
         else:
@@ -162,45 +168,36 @@ def _best_ordering(
 
 
 @jit
-def _chain(
-    rows: Ints,
-    columns: Ints,
-    distances: Floats,
-    cutoff: float,
-    first: int,
-    stop: int,
-    backward: int,
-    best: Floats,
-    tags: Ints,
-) -> tuple[float, int]:
+def _chain(grid: _Grid, cutoff: float, first: int, stop: int, backward: int) -> tuple[float, int]:
     """The best chain through rows `first` to `stop`, which wrap round, and its tag.
 
-    `best[j]` is the greatest gain within the first j columns; all columns past `known` equal it.
+    `best[j]` is the greatest gain within the first j columns; all entries past `known` equal it.
     Ties prefer pairing, then skipping a predicted point, then skipping a true one.
     """
+    rows, columns, distances, best, tags = grid
     size, width = len(rows) - 1, len(best) - 1
     best[0], tags[0] = 0.0, 0
-    known = 0
+    known, greatest = 0, 0.0
     for step in range(stop - first):
         turn = stop - 1 - step if backward else first + step
         row = turn - size if turn >= size else turn
-        for entry in range(rows[row + 1] - 1, rows[row] - 1, -1):
+        for entry in range(rows[row], rows[row + 1]):
             if distances[entry] > cutoff:
                 continue
             column = columns[entry]
-            beyond = min(column + 1, width)
+            beyond = min(column + 2, width)
             while known < beyond:
-                best[known + 1], tags[known + 1] = best[known], tags[known]
+                best[known + 1], tags[known + 1] = greatest, tags[known]
                 known += 1
-            gain = best[column - 1] + (cutoff - distances[entry])
-            if gain < best[column]:
+            gain = best[column] + (cutoff - distances[entry])
+            if gain < best[column + 1]:
                 continue
-            before = tags[column - 1]
-            tag = max(before, (turn << _ROW_SHIFT) | (before & _PAIRS_MASK)) + 1
-            if gain > best[known]:
-                known = beyond
-            best[column], tags[column] = gain, tag
-            while column < known and gain > best[column + 1]:
-                column += 1
-                best[column], tags[column] = gain, tag
+            tag = max(tags[column], (turn << _ROW_SHIFT) | (tags[column] & _PAIRS_MASK)) + 1
+            best[column + 1], tags[column + 1] = gain, tag
+            if gain > greatest:
+                known, greatest = beyond, gain
+            for later in range(column + 2, known + 1):
+                if gain <= best[later]:
+                    break
+                best[later], tags[later] = gain, tag
     return best[known], tags[known]

@@ -1,5 +1,7 @@
 """MapTR's gate: two lines can match only if their flat-ended 2 m buffers meet."""
 
+import math
+
 import numpy as np
 
 from sospa_eval._arrays import Flags, Ints
@@ -8,31 +10,51 @@ from sospa_eval.scoring.resampling import Polylines
 
 _BUFFER = 2.0
 _SURELY_INSIDE = 1.5
+_NEARLY_STRAIGHT = 0.95
+_SHORTEST_PLAIN = 1.0
 
 
 def buffers_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
-    """Building a buffer costs more than scoring a scene, so plain cases are settled without."""
-    meet = _run_alongside(preds, pair_pred, truth, pair_truth)
+    """Building buffers costs more than all the rest, so plain cases are settled without."""
+    meet = _plainly_meet(preds, pair_pred, truth, pair_truth)
     for pair in np.flatnonzero(~meet):
         import shapely
 
-        ours, theirs = (
-            shapely.LineString(line[:, :2]).buffer(_BUFFER, cap_style="flat", join_style="mitre")
-            for line in (preds.line(pair_pred[pair]), truth.line(pair_truth[pair]))
-        )
-        meet[pair] = ours.intersects(theirs)
+        lines = (preds.line(pair_pred[pair]), truth.line(pair_truth[pair]))
+        with np.errstate(all="ignore"):
+            ours, theirs = (
+                shapely.LineString(line).buffer(_BUFFER, cap_style="flat", join_style="mitre")
+                for line in lines
+            )
+            meet[pair] = ours.intersects(theirs)
     return meet
 
 
 @jit
-def _run_alongside(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
-    alongside = np.empty(len(pair_pred), np.bool_)
+def _plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
+    meet = np.empty(len(pair_pred), np.bool_)
     for pair in range(len(pair_pred)):
         pred, line = pair_pred[pair], pair_truth[pair]
-        alongside[pair] = _is_beside(preds, pred, truth, line) and _is_beside(
-            truth, line, preds, pred
+        meet[pair] = (
+            _has_plain_buffer(preds, pred)
+            and _has_plain_buffer(truth, line)
+            and (_is_beside(preds, pred, truth, line) or _is_beside(truth, line, preds, pred))
         )
-    return alongside
+    return meet
+
+
+@jit
+def _has_plain_buffer(lines: Polylines, line: int) -> bool:
+    """Shapely's buffer of a speck, or of a tangle narrower than the buffer, can lack parts."""
+    box = lines.boxes[line]
+    if max(box[2] - box[0], box[3] - box[1]) >= 2 * _BUFFER:
+        return True
+    first, last = lines.offsets[line], lines.offsets[line + 1] - 1
+    length = 0.0
+    for at in range(first, last):
+        length += math.hypot(lines.x[at + 1] - lines.x[at], lines.y[at + 1] - lines.y[at])
+    chord = math.hypot(lines.x[last] - lines.x[first], lines.y[last] - lines.y[first])
+    return chord > max(_NEARLY_STRAIGHT * length, _SHORTEST_PLAIN)
 
 
 @jit

@@ -1,0 +1,128 @@
+"""Damaged files and input past the limits end in an `InputError`, never in anything else."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import sospa_eval as se
+from sospa_eval import limits
+from tests.sospa_eval.helpers import LINE, RING, maptr_layout, quietly, scene, write_json
+from tests.support.mutation import damaged_copies
+
+pytestmark = pytest.mark.kernel
+
+GTS = {"a": {0: [np.array(LINE)], 1: [np.array(RING)]}, "b": {2: [np.array(LINE)]}}
+PREDS = {"a": scene(LINE, RING, scores=[0.5, 0.25], labels=[0, 1]), "b": scene(LINE, labels=[2])}
+MAPTR_GTS, MAPTR_PREDS = maptr_layout(GTS, PREDS)
+SAMPLES = {
+    "truth": GTS,
+    "maptr truth": MAPTR_GTS,
+    "predictions": {"results": PREDS},
+    "maptr predictions": MAPTR_PREDS,
+}
+ENCODERS = {
+    "json": lambda content: json.dumps(content, default=np.ndarray.tolist).encode(),
+    "pkl": pickle.dumps,
+    "pickle": lambda content: pickle.dumps(content, 0),
+}
+SETTINGS = [
+    {"metric": "sospa", "invariant": True, "bands": [(0, 5)]},
+    {"metric": "frechet"},
+    {"protocol": "maptr"},
+]
+
+
+def refusals(path, data, read):
+    messages = []
+    for index, damaged in enumerate(damaged_copies(data)):
+        path.write_bytes(damaged)
+        try:
+            read(index)
+        except se.InputError as error:
+            messages.append(str(error))
+    return messages
+
+
+@pytest.mark.parametrize("suffix", ENCODERS)
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_damaged_truth_and_predictions(sample, suffix, tmp_path):
+    path = tmp_path / f"damaged.{suffix}"
+
+    def read(index):
+        data = (path, PREDS) if "truth" in sample else (GTS, path)
+        result = quietly(*data, **SETTINGS[index % len(SETTINGS)])
+        assert 0 <= result.scores()[result.settings.mean_name] <= 1
+
+    messages = refusals(path, ENCODERS[suffix](SAMPLES[sample]), read)
+    assert len(messages) > 50
+    assert all(path.name in message for message in messages)
+
+
+def test_damaged_results(tmp_path):
+    path = tmp_path / "result.json"
+    result = quietly(GTS, PREDS, metric="sospa", bands=[(0, 5)])
+    se.save_result(result, path)
+
+    def read(_):
+        loaded = se.load_result(path)
+        assert se.analyse(loaded, resamples=2).mean.value == result.scores()["mPLD"]
+
+    messages = refusals(path, path.read_bytes(), read)
+    assert len(messages) > 50
+    assert all(path.name in message for message in messages)
+
+
+def test_damaged_groups(tmp_path):
+    path, result = tmp_path / "groups.json", quietly(GTS, PREDS)
+    data = b'{"a": "north", "b": 7}'
+    messages = refusals(path, data, lambda _: se.analyse(result, groups=path, resamples=2))
+    assert len(messages) > 50
+    assert all(path.name in message for message in messages)
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([LINE] * (limits.MAX_LINES_PER_SCENE + 1), "lines in one scene"),
+        ([[[0, 0]] * 1000] * (limits.MAX_POINTS_PER_SCENE // 1000 + 1), "more than 500,000 points"),
+        ([[[0, 0], [4000, 0]]] * 100, "scene would resample to"),
+        ([[[0, 0], [limits.MAX_COORDINATE, 0]]], "would resample to 200,000,001 points"),
+    ],
+    ids=["lines", "vertices", "scene", "line"],
+)
+def test_too_much_in_one_scene(lines, message, as_file, tmp_path):
+    preds = {"results": {"a": scene(*lines)}}
+    with pytest.raises(se.InputError, match=f"token 'a'.*{message}"):
+        quietly(GTS, write_json(tmp_path / "p.json", preds) if as_file else preds)
+
+
+def test_an_untrained_models_scribbles_are_within_the_limits():
+    scribbles = np.random.default_rng(0).uniform((-50, -25), (50, 25), (100, 50, 2))
+    result = quietly(GTS, {"a": scene(*scribbles)}, metric="sospa", roi_size=(100, 50))
+    assert result.scores()["mPLD"] > 0.99
+
+
+def test_too_large_a_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
+    with pytest.raises(se.InputError, match="larger than the limit"):
+        quietly(GTS, write_json(tmp_path / "p.json", {"results": PREDS}))
+
+
+def test_deep_nesting(tmp_path):
+    path = tmp_path / "p.json"
+    path.write_text('{"meta": ' + "[" * 1_000_000 + "]" * 1_000_000 + "}")
+    with pytest.raises(se.InputError, match="nested too deeply"):
+        quietly(GTS, path)
+
+
+def test_a_small_pickle_that_unfolds_without_end(tmp_path):
+    line = [0.0, 0.0]
+    for _ in range(30):
+        line = [line] * 3
+    path = tmp_path / "p.pkl"
+    path.write_bytes(pickle.dumps({"results": {"a": scene(line)}}))
+    with pytest.raises(se.InputError, match="nested deeper"):
+        quietly(GTS, path)
