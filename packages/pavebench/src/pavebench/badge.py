@@ -9,7 +9,7 @@ import msgspec
 from pavebench.errors import counted
 from pavebench.pooling.summaries import INSTANT_MS, percentile
 from pavebench.records.predictions import MISSING
-from pavebench.records.results import AreaResult, Scores
+from pavebench.records.results import AreaResult, Scores, all_rows
 
 MIN_REVIEWED_CASES = 20
 MIN_PASS_RATE = Fraction(9, 10)
@@ -37,7 +37,7 @@ def check_badge(scores: Scores, automation: str | None) -> Badge:
 
 
 def _shortcuts(scores: Scores) -> Iterator[str]:
-    if copied := sum(row.uses_gold_geometry for row in (*scores.results, *scores.stall_results)):
+    if copied := sum(row.uses_gold_geometry for row in all_rows(scores)):
         yield f"usesGoldGeometry is declared on {counted(copied, 'prediction')}"
     if scores.provenance and scores.provenance.settings.get("repair"):
         yield "it was scored with --repair"

@@ -20,7 +20,7 @@ from pavebench.io.text import PathLike, beside
 from pavebench.pooling import metrics
 from pavebench.pooling.intervals import try_averaged_interval
 from pavebench.records.entries import Run
-from pavebench.records.results import AreaSummary, Result, Scores, StallSummary, tracks_of
+from pavebench.records.results import AreaSummary, Result, Scores, StallSummary, all_rows, tracks_of
 from pavebench.settings import DEFAULT_RESAMPLING, DEFAULT_SETTINGS, Resampling, Settings
 
 Kind = Literal["area", "stalls"]
@@ -66,12 +66,12 @@ def load_leaderboard(runs: PathLike) -> list[Entry]:
     for where, run in read_runs(Path(runs)).items():
         with located(where):
             scores = load_scores(beside(Path(runs), run.score_path))
-        found = tracks_of([*scores.results, *scores.stall_results])
+        found = tracks_of(all_rows(scores))
         if run.track and (others := [track for track in found if track != run.track]):
             warn(
                 f"{where}: it is ranked as {run.track}, but has predictions of {', '.join(others)}"
             )
-        if not scores.results and not scores.stall_results:
+        if not all_rows(scores):
             warn(f"{where}: its score file has no rows, so it is in no table")
         entries.append(Entry(run, scores, check_badge(scores, run.automation)))
     return entries

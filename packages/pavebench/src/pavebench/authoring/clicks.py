@@ -23,7 +23,7 @@ def default_click(parts: Sequence[Part]) -> Point:
     boundary = parts[0].boundary if len(parts) == 1 else shapely.get_coordinates(polygon.exterior)
     left, top, right, bottom = polygon.bounds
     steps = (np.arange(_GRID) + 0.5) / _GRID
-    grid = np.meshgrid(left + steps * (right - left), top + steps * (bottom - top))
+    grid = np.meshgrid(left + steps * (right - left), top + steps * (bottom - top), indexing="ij")
     for candidates in (opened(boundary).mean(axis=0)[None], np.dstack(grid).reshape(-1, 2)):
         inside = candidates[shapely.contains_xy(polygon, candidates)]
         room = shapely.distance(polygon.boundary, shapely.points(inside))

@@ -124,7 +124,7 @@ def _in_pixels(parts: Sequence[Part], place: Georeference) -> list[Part]:
 
 def _request(parts: Sequence[Part], gsd: float, max_pixels: int) -> Export:
     points = vertices(parts)
-    west, south, east, north = (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+    (west, south), (east, north) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     if west == east or south == north:
         raise InputError("the geometry encloses no area")
     bounds = (west, south, east, north)

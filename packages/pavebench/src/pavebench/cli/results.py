@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from pavebench.leaderboard import Entry
 
 _TERMINAL_COLUMNS = (
+    "System",
     "Pass",
     "mean IoU",
     "IoU interval",
     "mean abs countΔ",
+    "countΔ interval",
     "p95 latency",
     "INSTANT",
 )
@@ -142,9 +144,8 @@ def publish_leaderboard(
         )
         return
     for ranking, table in tables:
-        kept = [index for index, title in enumerate(table.header) if title in _TERMINAL_COLUMNS]
-        header = [f"{ranking.track}: {ranking.kind}", *(table.header[index] for index in kept)]
-        console.print_table(Table(header, [[row[i] for i in (0, *kept)] for row in table.rows]))
+        header, rows = table.columns(_TERMINAL_COLUMNS)
+        console.print_table(Table([f"{ranking.track}: {ranking.kind}", *header[1:]], rows))
     for entry in entries:
         if entry.scores.results:
             _print_badge(entry.run.system, entry.badge)

@@ -15,6 +15,7 @@ from pavebench.evaluation import pairing
 from pavebench.evaluation.fingerprints import fingerprints
 from pavebench.evaluation.rows import score_pair
 from pavebench.io.cases import load_case
+from pavebench.io.coordinates import check_crs
 from pavebench.io.manifests import load_manifest
 from pavebench.io.predictions import read_predictions
 from pavebench.io.score_files import SCORES_FORMAT, SCORES_VERSION
@@ -133,6 +134,7 @@ def _score_all(
 ) -> list[Result]:
     if workers is not None and workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}")
+    check_crs(settings.conventions)
     rows, doubts = [], []
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS))
     try:

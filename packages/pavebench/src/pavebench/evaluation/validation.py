@@ -9,6 +9,7 @@ import msgspec
 from pavebench.errors import InputError
 from pavebench.evaluation import pairing
 from pavebench.geometry.region import Region
+from pavebench.io.coordinates import check_crs
 from pavebench.io.images import read_image
 from pavebench.io.manifests import load_manifest
 from pavebench.io.predictions import read_predictions
@@ -70,6 +71,7 @@ def _case_problems(case: Case) -> Iterator[str]:
 def _submission_problems(
     path: Path, pairs: Sequence[pairing.Pair], conventions: Conventions
 ) -> list[str]:
+    check_crs(conventions)
     problems, doubts = [], []
     for pair in pairs:
         reading = pair.read(conventions)

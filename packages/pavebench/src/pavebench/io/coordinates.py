@@ -6,12 +6,18 @@ import numpy as np
 
 from pavebench.errors import InputError, PredictionError
 from pavebench.geometry.arrays import Floats
-from pavebench.geometry.grid import WGS84, crs_name
+from pavebench.geometry.grid import WGS84, crs_name, parse_crs
 from pavebench.limits import MAX_COORDINATE
 from pavebench.records.cases import Case
 from pavebench.settings import AxisOrder, Conventions, CoordinateSpace
 
 _FULL_SCALE = {CoordinateSpace.NORMALIZED_1: 1, CoordinateSpace.NORMALIZED_1000: 1000}
+
+
+def check_crs(conventions: Conventions) -> None:
+    """Refuse a misspelt default at once, instead of failing every row with it."""
+    if conventions.crs:
+        parse_crs(crs_name(conventions.crs))
 
 
 def to_pixels(points: Floats, case: Case, conventions: Conventions) -> Floats:
@@ -47,7 +53,7 @@ def suspected_convention(pixels: Floats, truth: Floats, case: Case) -> str | Non
         return "all points lie within 0 to 1; if so meant, declare coordinateSpace normalized_1"
     if case.georeference and fit == 0 and case.georeference.is_near(pixels, case.georeference.crs):
         return f"the points look like map coordinates; declare crs {case.georeference.crs[:60]}"
-    if (np.abs(written) <= 180).all() and (written[1] - written[0] < 0.1).all():
+    if (np.abs(written) <= 180).all() and 0 < np.ptp(written, axis=0).max() < 0.1:
         return "the points look like degrees, but not those of this image; they were read as pixels"
     return None
 

@@ -28,6 +28,7 @@ def read_image(path: Path, width: int, height: int) -> Image.Image:
     return picture
 
 
+@decoding()
 def tiff_picture(dataset: Any, window: Window) -> Image.Image:
     """A window of a TIFF as 8-bit RGB. Deeper data is stretched between its extremes."""
     left, top, right, bottom = window
@@ -36,14 +37,13 @@ def tiff_picture(dataset: Any, window: Window) -> Image.Image:
     bands = [1, 2, 3] if dataset.count >= 3 else [1]
     if {"red", "green", "blue"} <= set(roles):
         bands = [roles.index(role) + 1 for role in ("red", "green", "blue")]
-    with decoding():
-        planes = dataset.read(bands, window=((top, bottom), (left, right)), masked=True)
-        pixels = planes.data if planes.dtype == np.uint8 else _stretched(planes)
-        picture = Image.fromarray(np.dstack(pixels) if len(bands) == 3 else pixels[0])
-        if roles[0] == "palette":
-            colours = dataset.colormap(1)
-            picture.putpalette([part for index in sorted(colours) for part in colours[index][:3]])
-        return picture.convert("RGB")
+    planes = dataset.read(bands, window=((top, bottom), (left, right)), masked=True)
+    pixels = planes.data if planes.dtype == np.uint8 else _stretched(planes)
+    picture = Image.fromarray(np.dstack(pixels) if len(bands) == 3 else pixels[0])
+    if roles[0] == "palette":
+        colours = dataset.colormap(1)
+        picture.putpalette([part for index in sorted(colours) for part in colours[index][:3]])
+    return picture.convert("RGB")
 
 
 def _stretched(planes: Any) -> Any:

@@ -120,12 +120,12 @@ def open_tiff(path: Path) -> Iterator[Any]:
             yield dataset
 
 
+@decoding()
 def tiff_georeference(dataset: Any) -> Georeference | None:
-    with decoding():
-        if not dataset.crs or dataset.transform.is_identity:
-            return None
-        code = dataset.crs.to_epsg(confidence_threshold=100)
-        crs = f"EPSG:{code}" if code else dataset.crs.to_wkt()
+    if not dataset.crs or dataset.transform.is_identity:
+        return None
+    code = dataset.crs.to_epsg(confidence_threshold=100)
+    crs = f"EPSG:{code}" if code else dataset.crs.to_wkt()
     return Georeference(crs, dataset.transform[:6], dataset.width, dataset.height)
 
 
@@ -173,6 +173,7 @@ def _image_raster(image: Image.Image) -> Raster:
     return Raster(image.width, image.height, rows, is_colour, palette)
 
 
+@decoding()
 def _tiff_raster(dataset: Any) -> Raster:
     width, height, dtype = dataset.width, dataset.height, dataset.dtypes[0]
     if "complex" in dtype:

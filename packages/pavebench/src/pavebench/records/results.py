@@ -192,6 +192,10 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     provenance: Provenance | None = None
 
 
+def all_rows(scores: Scores) -> list[Result]:
+    return [*scores.results, *scores.stall_results]
+
+
 def tracks_of(rows: Sequence[Result]) -> list[str]:
     """The tracks that the predictions among some rows declare."""
     return sorted({row.track for row in rows if row.error != MISSING})

@@ -81,9 +81,9 @@ class _Canvas:
             self.axes.scatter(
                 x,
                 y,
-                size,
-                colour,
-                marker,
+                s=size,
+                c=colour,
+                marker=marker,
                 edgecolors="white",
                 linewidths=0.6,
                 label=label,
@@ -100,7 +100,9 @@ class _Canvas:
             loc="lower center",
             ncols=4,
             fontsize=9,
-            facecolor="#dfe3e7",
+            facecolor=_BACKDROP,
+            labelcolor="white",
+            framealpha=1,
             edgecolor="none",
         )
         return self.figure

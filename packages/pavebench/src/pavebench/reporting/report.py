@@ -22,7 +22,7 @@ from pavebench.io.predictions import read_predictions
 from pavebench.io.text import PathLike, convert
 from pavebench.records.cases import Case, target_of
 from pavebench.records.predictions import InvalidPolygon, Stalls
-from pavebench.records.results import AreaResult, Result, Scores, StallResult
+from pavebench.records.results import AreaResult, Result, Scores, StallResult, all_rows
 from pavebench.reporting import overlays, summaries
 from pavebench.reporting.pages import Picture, data_uri, encoded, render
 from pavebench.reporting.tables import Table, number, share
@@ -50,7 +50,7 @@ def write_report(
     provenance = scores.provenance
     if provenance is None:
         raise InputError("the score file is in the original format; score its predictions again")
-    rows = [*scores.results, *scores.stall_results]
+    rows = all_rows(scores)
     paired = _paired(rows, cases_of(manifest, allow_guide=True), Path(predictions), provenance)
     conventions = convert(provenance.settings.get("conventions", {}), Conventions)
     pictures = {
@@ -153,7 +153,7 @@ def _caption(row: Result) -> str:
         f"{verdict}. IoU {row.iou:.3f}; area error {share(row.area_delta_pct)}; "
         f"{number(row.missed_sqft, ',.0f')} sq ft missed and {number(row.extra_sqft, ',.0f')} "
         f"extra; edge p95 {number(row.edge_p95_m, '.2f')} m; {row.islands_matched} of "
-        f"{row.cutout_expected} islands matched, of {row.pred_cutout_count} predicted"
+        f"{row.cutout_expected} islands matched ({row.pred_cutout_count} predicted)"
         f"{'' if row.target_click_contained else '; it misses the click'}."
     )
 

@@ -15,6 +15,11 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def columns(self, titles: Sequence[str]) -> "Table":
+        """Those of the titled columns that exist, in the order given."""
+        kept = [self.header.index(title) for title in titles if title in self.header]
+        return Table([self.header[i] for i in kept], [[row[i] for i in kept] for row in self.rows])
+
     def markdown(self) -> str:
         lines = (self.header, ["---"] * len(self.header), *self.rows)
         return "\n".join("| " + " | ".join(map(markdown_text, line)) + " |" for line in lines)
@@ -58,4 +63,4 @@ def dollars(amount: float | None) -> str:
 def interval(estimate: Estimate | None, spec: str) -> str:
     if estimate is None or estimate.low is None or estimate.high is None:
         return "-"
-    return f"[{estimate.low:{spec}}, {estimate.high:{spec}}]"
+    return f"{estimate.low:{spec}} to {estimate.high:{spec}}"
