@@ -144,6 +144,8 @@ def test_an_id_column_that_numbers_the_points_is_one_trajectory(tmp_path):
         ("id,x,y\na,0,0\na,1,1\n,1,1\n", "line 4: id is empty"),
         ("id,mode,x,y\na,0,0,0\na,0,1,1\na,1,0,0\n", "modes do not all have the same steps"),
         ("id,probability,x,y\na,0.1,0,0\na,0.2,1,1\n", "line 3: probability changes"),
+        ("id,x,y\na,0,0\na,1,1\nTotal,1,1\n", "line 4: 'Total' is a summary"),
+        ("id,t,x,y\na b,0,0,0\na\xa0b,0,1,1\n", "id 'a b' has time 0 twice"),
         ("id,group,x,y\na,1,0,0\na,2,1,1\n", "group must be one name"),
     ],
 )

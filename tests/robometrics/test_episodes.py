@@ -99,6 +99,7 @@ def test_gaps_and_misspelt_thresholds_are_not_silent():
     rows = [{"success": 1, "time": 4}, {"success": 0}]
     with pytest.warns(InputWarning, match="time is empty in 1 of 2 episodes"):
         assert evaluate_episodes(rows).get("time").value == 4
+    assert evaluate_episodes(rows, thresholds={"time": 5}).strict_passed is False
     with pytest.raises(InputError, match="no numbers named 'sucess'"):
         evaluate_episodes(rows[:1], thresholds={"sucess": 0.5})
 

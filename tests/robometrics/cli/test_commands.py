@@ -98,6 +98,7 @@ def test_a_pack_in_the_working_folder(run, tmp_path, monkeypatch):
         (f"{ONE} ade --pack absent", "--pack absent: ModuleNotFoundError"),
         (f"{ONE} ade --episodes e.csv", "not used with --episodes"),
         (f"{ONE} ade --output p.csv/r.json", "p.csv"),
+        (f"{ONE} ade --output ./g.csv", "g.csv: is also an input"),
         (f"{ONE} ade --frobnicate", "--frobnicate"),
         ("evaluate --output out/r.json", "needs --pred, --gt and --metrics"),
         ("describe aed", "aed"),

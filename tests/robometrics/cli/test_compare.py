@@ -64,6 +64,7 @@ def test_every_output_is_written_even_when_the_gate_fails(run):
         "a.json .",
         "a.json b.json --tolerance ade=1",
         "a.json b.json --strict",
+        "a.json b.json --output a.json",
         "a.json b.json --paired --tolerance aed=1",
         "a.json b.json --paired --tolerance ade=-1",
         "a.json b.json --paired --pred-a p.csv",

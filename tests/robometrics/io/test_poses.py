@@ -41,6 +41,13 @@ def test_every_format_gives_the_same_poses(format, rows, separator, start, end, 
     assert_same(load_poses(path, format), timed=format != "kitti")
 
 
+def test_comments_around_a_header(tmp_path):
+    text = "#\n# format of each trajectory: timestamp tx ty tz qx qy qz qw\n" + text_of(
+        TUM, end=" # ok\n"
+    )
+    assert_same(load_poses(saved(tmp_path, "a.txt", text)))
+
+
 def test_quaternion_sign_and_declared_time_unit_change_nothing(tmp_path):
     rows = TUM * [1e3, 1, 1, 1, -1, -1, -1, -1]
     assert_same(load_poses(saved(tmp_path, "a.txt", text_of(rows)), time_unit="ms"))
@@ -62,6 +69,7 @@ def test_quaternion_sign_and_declared_time_unit_change_nothing(tmp_path):
         ("1 x 0 0 0 0 0 1\n" + text_of(TUM), "tum", "line 1: 'x' is not a finite number"),
         ("# a\n1 nan 0 0 0 0 0 1\n", "tum", "line 2: 'nan' is not a finite number"),
         ("1,5 0,5 0 0 0 0 0 1\n", "tum", "write decimals with a point"),
+        ("1 0 0 0 0 0 0 1\n2 0 #N/A 0 0 0 0 1\n", "tum", "line 2: '#N/A' is not a finite"),
         ("1 0 0 0 0 0 0 0\n", "tum", "the quaternion is zero"),
         ("1 0 0 0 0 0 0 1\n1 5 0 0 0 0 0 1\n", "tum", "repeated with poses 5 m and 0 degrees"),
         (text_of(KITTI[:, ::-1]), "kitti", "line 1: not a rotation"),

@@ -46,6 +46,7 @@ def test_csv_as_people_save_it(text, tmp_path):
         ("x,y\n0,1\n2,\n", "line 3: y must be a finite number"),
         ("x,y,z\n0,1,2\n2,3,\n", "line 3: z must be a finite number"),
         ("x;y\n1,234;1\n1.5;2\n", "found '1,234'"),
+        ("x\ty\n1,200\t1\n90\t2\n", "found '1,200'; write decimals with a point"),
         ("x,y,x\n0,1,2\n", "2 columns are named 'x'"),
         ("t,x,y\n0,0,0\n1,1,1\n0,5,5\n", "line 4: t 0 is repeated with another point"),
         ('x,y\n0,"1\n2,3\n', "not readable as CSV"),

@@ -25,7 +25,7 @@ def test_equal_to_evo(number):
         loose = format == "kitti" and "angle" in run["relation"]
         found = {name: result.get(f"{run['metric']}_{name}").value for name in run["stats"]}
         assert found == pytest.approx(run["stats"], rel=1e-6, abs=1e-4 if loose else 1e-9), run
-        assert facts["error_count"] == run["n"]
+        assert facts["scored"] == run["n"]
         assert [facts[name] for name in FACTS] == pytest.approx([case[name] for name in FACTS])
         for ours, theirs in ("rotation", "R"), ("translation", "t"), ("scale", "scale"):
             if "transform" in run:

@@ -73,8 +73,8 @@ def _write_forecasts(folder: Path, rng: np.random.Generator) -> None:
 
 def _arc(start: Floats, heading: float, speed: float, turn: float) -> Floats:
     headings = heading + turn * np.arange(1, _STEPS + 1)
-    steps: Floats = speed * np.column_stack([np.cos(headings), np.sin(headings)])
-    return start + steps.cumsum(axis=0)
+    steps = speed * np.column_stack([np.cos(headings), np.sin(headings)])
+    return np.asarray(start + steps.cumsum(axis=0))
 
 
 def _write_episodes(path: Path, rng: np.random.Generator, success_rate: float) -> None:

@@ -68,7 +68,7 @@ def evaluate_episodes(
         advice = "declare whether higher is better, to compare or gate it"
         warnings.warn(f"{log.name}: {', '.join(unknown)}: {advice}", InputWarning, stacklevel=2)
     result = pool_dataset(
-        [_scores(log, name, higher) for name, higher in directions.items()],
+        [_scores(log, name, higher, name in gated) for name, higher in directions.items()],
         samples,
         thresholds=gated,
         fingerprints={"episodes": _fingerprint(log, samples)},
@@ -119,15 +119,21 @@ def _direction_from_words(name: str) -> bool | None:
     return True if last in _GOOD_WORDS else False if last in _BAD_WORDS else None
 
 
-def _scores(log: Episodes, name: str, higher: bool | None) -> SampleScores:
+def _scores(log: Episodes, name: str, higher: bool | None, gated: bool) -> SampleScores:
     traits: dict[str, object] = {"category": "task", "higher_is_better": bool(higher)}
     if higher is None:
         traits["direction_unknown"] = True
     values = log.numbers[name]
-    if gaps := int(np.isnan(values).sum()):
-        message = f"{log.name}: {name} is empty in {gaps} of {len(values)} episodes"
+    scores = SampleScores(name, values, "ratio" if name == "success_rate" else "", traits)
+    gaps = np.flatnonzero(np.isnan(values)).tolist()
+    if gated:
+        scores.errors = {
+            row: f"episode {log.ids[row] if log.ids else row}: no value" for row in gaps
+        }
+    elif gaps:
+        message = f"{log.name}: {name} is empty in {len(gaps)} of {len(values)} episodes"
         warnings.warn(f"{message}, which its mean leaves out", InputWarning, stacklevel=3)
-    return SampleScores(name, values, unit="ratio" if name == "success_rate" else "", traits=traits)
+    return scores
 
 
 def _thresholds(

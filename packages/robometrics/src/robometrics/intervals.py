@@ -8,6 +8,7 @@ from evalcore.stats import Units, t_interval, wilson_interval
 from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult, MetricResult
+from robometrics.results.encoding import expect_list
 from robometrics.results.samples import Samples
 
 _STORED = ("ci_lower", "ci_upper", "ci_alpha")
@@ -21,14 +22,14 @@ def check_confidence(confidence: float) -> None:
 def mean_interval(
     values: Floats, samples: Samples, confidence: float, sample_unit: str = "sample"
 ) -> Estimate:
-    """Student-t over the group means of the finite values; Wilson's for ungrouped 0s and 1s."""
+    """Student-t over groups, about the mean of finite values; Wilson's for ungrouped 0s and 1s."""
     finite = np.isfinite(values)
     scored = values[finite]
     if samples.groups is None:
         units = Units.each_case(sample_unit, len(scored))
     else:
         units = Units.from_labels(samples.group_unit, np.array(samples.groups)[finite])
-    spread = t_interval(units.means(scored), unit=units.name, confidence=confidence)
+    spread = t_interval(_group_contributions(scored, units), unit=units.name, confidence=confidence)
     if not len(scored) or not np.isin(scored, (0, 1)).all():
         return spread
 
@@ -41,6 +42,17 @@ def mean_interval(
     return replace(
         spread, low=max(0, min(spread.low, share.low)), high=min(1, max(spread.high, share.high))
     )
+
+
+def _group_contributions(values: Floats, units: Units) -> Floats:
+    """The group means, if groups are of one size; else stretched to average to the pooled mean.
+
+    A result's value weighs samples alike, and an interval over plain group means can miss it.
+    """
+    if not len(values):
+        return values
+    mean = float(values.mean())
+    return mean + units.totals(values - mean) * units.count / len(values)
 
 
 def result_intervals(result: EvaluationResult, confidence: float = 0.95) -> dict[str, Estimate]:
@@ -68,4 +80,5 @@ def _stored_interval(metric: MetricResult, samples: Samples) -> Estimate | None:
         method=str(stored.get("ci_method", "percentile_bootstrap")),
         unit=str(stored.get("ci_unit", "sample")),
         n_units=stored.get("ci_units", samples.count),
+        warnings=tuple(map(str, expect_list(stored.get("ci_warnings", []), "ci_warnings"))),
     )

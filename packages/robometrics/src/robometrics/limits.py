@@ -22,7 +22,7 @@ MAX_MESSAGE_DEPTH = 16
 """Nested `pose` and `position` fields in an exported ROS message."""
 
 MAX_COORDINATE = 1e100
-"""The size of a coordinate given to the evaluator; beyond it, powers of distances overflow."""
+"""The size of a coordinate, or of a number in an episode log; beyond it, squares overflow."""
 
-MAX_MAGNITUDE = 1e100
-"""The size of a finite number in a pose or an episode log, so that its square cannot overflow."""
+MAX_RESULT_BYTES = 2**30
+"""One result file: about 50 million per-sample values."""

@@ -59,6 +59,7 @@ def compare(
         options.refuse("only used with --paired", tolerance=tolerance, by=by, strict=strict, gt=gt)
     if report is None or gt is None:
         options.refuse("only used with --report and --gt", gt=gt, pred_a=pred_a, pred_b=pred_b)
+    options.protect([a, b, gt, pred_a, pred_b], output, markdown, junit, report)
     results = EvaluationResult.load(a), EvaluationResult.load(b)
     if paired:
         tolerances = options.named_numbers("--tolerance", tolerance)

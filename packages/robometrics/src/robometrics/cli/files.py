@@ -28,6 +28,7 @@ def validate(
     """List what is wrong with a trajectory file. Exits 1 if anything is."""
     from robometrics.validation import validate_dataset
 
+    options.protect([path], output)
     findings = validate_dataset(path)
     console.say(findings.to_json() if json else findings.to_text())
     if output is not None:
@@ -50,6 +51,7 @@ def report(
 
     if gt is None:
         options.refuse("only used with --gt", pred=pred)
+    options.protect([result, gt, pred], output)
     truth, predicted = load_drawn(gt, gt_format, id_column, prediction=pred)
     write_html_report(
         result, output, truth=truth, predicted=predicted.get("prediction"), worst=worst

@@ -58,6 +58,7 @@ def ape(
     """Absolute pose error. Exits 1 if a threshold fails."""
     from robometrics import odometry
 
+    options.protect([Path(ref), Path(est)], output)
     result = odometry.ape(
         *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
         align=align,
@@ -91,6 +92,7 @@ def rpe(
     """Relative pose error. Exits 1 if a threshold fails."""
     from robometrics import odometry
 
+    options.protect([Path(ref), Path(est)], output)
     result = odometry.rpe(
         *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
         align=align,

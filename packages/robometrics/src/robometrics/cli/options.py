@@ -74,6 +74,14 @@ def refuse(reason: str, **flags: object) -> None:
         raise InputError(f"{', '.join(given)}: {reason}")
 
 
+def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
+    """Stop before an output replaces a file that the command reads."""
+    read = [path for path in inputs if path is not None and path.is_file()]
+    for output in outputs:
+        if output is not None and output.is_file() and any(map(output.samefile, read)):
+            raise InputError(f"{output}: is also an input; write to another file")
+
+
 def load_packs(modules: Iterable[str] | None) -> None:
     from robometrics.registry import load_pack
 

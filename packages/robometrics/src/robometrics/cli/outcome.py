@@ -37,7 +37,8 @@ def finish(
     """Save and print a result, and exit 1 if it failed a threshold."""
     errors = [f"{metric.name}: {metric.error}" for metric in result.results if metric.error]
     if errors and all(metric.error and math.isnan(metric.value) for metric in result.results):
-        raise InputError(f"no metric could be scored: {'; '.join(errors)}")
+        files = " against ".join(result.metadata["inputs"].values())
+        raise InputError(f"{files}: no metric could be scored: {'; '.join(errors)}")
     if output is not None:
         result.save(output)
     if json:

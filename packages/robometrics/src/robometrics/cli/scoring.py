@@ -48,6 +48,7 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Score one trajectory, a dataset or a log of episodes. Exits 1 if a threshold fails."""
+    options.protect([pred, gt, episodes], output)
     thresholds = options.named_numbers("--threshold", threshold)
     if episodes is not None:
         from robometrics.episodes import evaluate_episodes
@@ -112,6 +113,7 @@ def run_profile(
     from robometrics import benchmarks
     from robometrics.io import load_trajectory
 
+    options.protect([pred, gt], output)
     prediction, truth = load_trajectory(pred), load_trajectory(gt)
     if prediction.shape != truth.shape:
         raise InputError(f"{pred}: shape {prediction.shape}, but {gt} has {truth.shape}")

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalcore.schemas import Provenance
-from robometrics.arrays import Mask, non_negative
+from robometrics.arrays import non_negative
 from robometrics.comparison.inference import Trial, decide, finite_or_none, trials
-from robometrics.comparison.pairing import PairedValues, Pairing, pair_results
+from robometrics.comparison.pairing import PairedValues, Pairing, Rows, pair_results
 from robometrics.comparison.records import (
     FORMAT,
     FORMAT_VERSION,
@@ -112,8 +112,8 @@ def _tolerances(given: Mapping[str, float], names: Sequence[str]) -> dict[str, f
     return tolerances
 
 
-def _slices(pairing: Pairing, labels: Sequence[str]) -> dict[str, Mask]:
-    slices: dict[str, Mask] = {}
+def _slices(pairing: Pairing, labels: Sequence[str]) -> dict[str, Rows]:
+    slices: dict[str, Rows] = {}
     for label in labels:
         own = pairing.slices(label)
         if all(len(np.unique(pairing.groups[members])) < 2 for members in own.values()):
@@ -146,7 +146,7 @@ def _checks(
     names: Sequence[str],
     values: Mapping[str, PairedValues],
     gated: Mapping[str, float],
-    slices: Mapping[str, Mask],
+    slices: Mapping[str, Rows],
     confidence: float,
 ) -> list[Check]:
     """Gated metrics and their slices are one family of tests; each other metric stands alone."""

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalcore.stats import Units, detectable_shift, holm, t_interval, t_test_above
-from robometrics.arrays import Floats, Mask
-from robometrics.comparison.pairing import PairedValues, Pairing
+from robometrics.arrays import Floats
+from robometrics.comparison.pairing import PairedValues, Pairing, Rows
 from robometrics.comparison.records import Check, Outcome
 
 
@@ -22,7 +22,7 @@ class Trial:
 
 
 def trials(
-    check: Check, values: PairedValues, pairing: Pairing, slices: Mapping[str, Mask]
+    check: Check, values: PairedValues, pairing: Pairing, slices: Mapping[str, Rows]
 ) -> Iterator[Trial]:
     """A metric's trial over all samples, then over each slice.
 
@@ -32,8 +32,8 @@ def trials(
     worsening, defined = values.worsening, values.defined
     jumps = np.isinf(worsening)
     sizes, signs = np.where(jumps, 0, worsening), np.where(jumps, np.sign(worsening), 0)
-    for name, members in [(None, defined), *slices.items()]:
-        rows = members & defined
+    for name, members in [(None, np.arange(len(defined))), *slices.items()]:
+        rows = members[defined[members]]
         units = Units.from_labels(pairing.unit, pairing.groups[rows])
         first, second = values.baseline[rows], values.candidate[rows]
         own = check

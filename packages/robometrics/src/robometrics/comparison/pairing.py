@@ -70,14 +70,17 @@ class Pairing:
             scored is not None and scored.higher_is_better,
         )
 
-    def slices(self, name: str) -> dict[str, Mask]:
-        """The samples that share each value of a label."""
+    def slices(self, name: str) -> dict[str, Rows]:
+        """The positions of the samples that share each value of a label."""
         first, second = self.samples
         labels = _shared(name, first.slices.get(name), second.slices.get(name), self.rows)
         if labels is None:
             known = ", ".join(first.slices | second.slices) or "none"
             raise InputError(f"the results have no slice named {name!r}; they have {known}")
-        return {f"{name}={value}": labels == value for value in np.unique(labels)}
+        order = np.argsort(labels, kind="stable")
+        values, starts = np.unique(labels[order], return_index=True)
+        members = np.split(order, starts[1:])
+        return {f"{name}={value}": rows for value, rows in zip(values, members, strict=True)}
 
 
 def pair_results(baseline: EvaluationResult, candidate: EvaluationResult) -> Pairing:

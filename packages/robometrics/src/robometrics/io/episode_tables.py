@@ -11,7 +11,7 @@ from robometrics.errors import InputError
 from robometrics.io.files import PathLike, check_size, read_json, read_json_lines
 from robometrics.io.tables import FLAGS, Table, as_label, is_number, read_table
 from robometrics.io.trajectories import first_list
-from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES, MAX_MAGNITUDE
+from robometrics.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_DECODED_BYTES
 
 _ID_COLUMNS = ("id", "episode_id", "episode")
 _LABEL_COLUMNS = ("task", "seed", "scene", "group")
@@ -84,9 +84,9 @@ def episodes_from_table(
 
 def _measurements(table: Table, name: str) -> Floats:
     values = table.numbers(name, finite=False)
-    huge = np.isfinite(values) & (np.abs(values) >= MAX_MAGNITUDE)
+    huge = np.isfinite(values) & (np.abs(values) >= MAX_COORDINATE)
     if huge.any():
-        cause = f"{name} is past the limit of {MAX_MAGNITUDE:g}; write inf for an infinite value"
+        cause = f"{name} is past the limit of {MAX_COORDINATE:g}; write inf for an infinite value"
         raise table.fault(int(huge.argmax()), cause)
     return values
 

@@ -13,6 +13,7 @@ from robometrics.io.tables import Table, is_number
 from robometrics.io.trajectories import TIME_COLUMNS, table_points
 
 ID_COLUMNS = ("id", "sample_id", "sample", "trajectory_id", "track_id")
+_SUMMARY_ROWS = ("total", "sum", "mean", "average")
 
 Rows = NDArray[np.intp]
 
@@ -31,6 +32,9 @@ def dataset_from_table(table: Table, id_column: str) -> Dataset:
     points = _points(table, valid)
     by_sample = np.split(order, np.flatnonzero(np.diff(sample[order])) + 1)
     grids = [_grid(table, rows, mode, time if time_column else None) for rows in by_sample]
+    for name, rows in zip(ids, by_sample, strict=True):
+        if len(rows) == 1 and name.casefold() in _SUMMARY_ROWS:
+            raise table.fault(int(rows[0]), f"{name!r} is a summary, not a sample; remove the row")
     used = {id_column, time_column, mode_column, valid_column, probability_column}
     used |= {table.find(axis) for axis in "xyz"}
     labels = _labels(table, [n for n in table.names if n not in used], sample, by_sample)
@@ -107,11 +111,14 @@ def _labels(
     for name in names:
         if table.names.count(name) > 1:
             continue
-        cells = np.array(table.labels(name), dtype=object)
+        is_group = name.casefold() == "group"
+        cells = np.array(
+            table.filled_labels(name) if is_group else table.labels(name), dtype=object
+        )
         per_sample = cells[first]
         if (cells == per_sample[sample]).all() and not any(map(_is_measured, set(per_sample))):
             labels[name] = per_sample.tolist()
-        elif name.casefold() == "group":
+        elif is_group:
             raise InputError(f"{table.source}: group must be one name or whole number a sample")
     return labels
 

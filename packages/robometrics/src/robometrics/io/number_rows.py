@@ -1,5 +1,6 @@
 """Text files that are rows of numbers in a fixed order, such as poses and pedestrian tracks."""
 
+import csv
 import re
 from dataclasses import dataclass
 
@@ -37,7 +38,8 @@ def read_number_rows(path: PathLike) -> NumberRows:
     rows: list[str] = []
     lines: list[int] = []
     for number, line in enumerate(text.split("\n"), 1):
-        row = line.partition("#")[0].strip(_PADDING)
+        row = line.partition("# ")[0].strip(_PADDING)  # `#N/A` within a row is no comment
+        row = "" if row.startswith("#") else row
         if rows or _starts_the_data(row):
             if row:
                 rows.append(row)
@@ -51,7 +53,7 @@ def read_number_rows(path: PathLike) -> NumberRows:
 
     separator = next((mark for mark in ";," if mark in rows[0]), None)
     try:
-        values = np.loadtxt(rows, delimiter=separator, quotechar='"', ndmin=2)
+        values = np.loadtxt(rows, delimiter=separator, comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
         raise _first_fault(path, rows, lines, separator) from error
     if len(values) != len(rows) or not np.isfinite(values).all():
@@ -68,9 +70,9 @@ def _starts_the_data(row: str) -> bool:
 def _first_fault(
     path: PathLike, rows: list[str], lines: list[int], separator: str | None
 ) -> InputError:
-    width = len(rows[0].split(separator))
+    width = len(_cells(rows[0], separator))
     for row, line in zip(rows, lines, strict=True):
-        cells = [cell.strip().strip('"') for cell in row.split(separator)]
+        cells = _cells(row, separator)
         for cell in cells:
             if not is_number(cell) or not np.isfinite(float(cell)):
                 hint = "; write decimals with a point" if "," in row and "." not in row else ""
@@ -83,3 +85,9 @@ def _first_fault(
                 "is the file cut off?"
             )
     return TrajectoryIOError(f"{path}: not readable as rows of plain numbers")
+
+
+def _cells(row: str, separator: str | None) -> list[str]:
+    if separator is None:
+        return [cell.strip('"') for cell in row.split()]
+    return [cell.strip() for cell in next(csv.reader([row[:100_000]], delimiter=separator))]

@@ -76,9 +76,16 @@ def _stamped(rows: NumberRows, format: str, time_unit: str | None) -> Poses:
         raise _wrong_width(rows, format, "8")
     if format == "euroc" and (width < 8 or _looks_like_kitti(rows)):
         raise _wrong_width(rows, format, "a time, a position and a quaternion in its first 8")
+    named = _check_header(rows, format)
     if time_unit is None:
         _check_time_unit(rows, format)
-    _check_column_order(rows, format)
+    if format == "euroc" and width == 8 and rows.separator is None and not named:
+        warnings.warn(  # ORB-SLAM3 writes nanoseconds in the TUM order
+            f"{rows.source}: read as euroc, with w first; if its quaternions end with w, "
+            "declare the tum format and the time unit ns",
+            InputWarning,
+            stacklevel=3,
+        )
     unit = time_unit or ("s" if format == "tum" else "ns")
     xyzw = rows.values[:, [_COLUMNS[format].index(name) for name in ("qx", "qy", "qz", "qw")]]
     times = rows.values[:, 0] / _TICKS_PER_SECOND[unit]
@@ -112,28 +119,25 @@ def _check_time_unit(rows: NumberRows, format: str) -> None:
         raise rows.fault(0, f"{span}, which are not nanoseconds; it looks like tum")
 
 
-def _check_column_order(rows: NumberRows, format: str) -> None:
-    """Both formats can have 8 columns, and the wrong one gives wrong angles without failing."""
+def _check_header(rows: NumberRows, format: str) -> bool:
+    """Whether a header names the columns. In another order they would give wrong angles."""
     expected = _COLUMNS[format]
     header = re.sub(r"\[.*?\]|\(.*?\)", "", rows.header[:1000]).lower()
-    named = [_role(name) for name in re.findall(r"[\w.]+", header)[:8]]
-    if sorted(named) == sorted(expected):
-        if named != expected:
-            likely = "".join(f"; it looks like {n}" for n, c in _COLUMNS.items() if c == named)
-            raise InputError(
-                f"{rows.source}: header: the columns are {' '.join(named)}, "
-                f"but {format} has {' '.join(expected)}{likely}"
-            )
-    elif format == "euroc" and rows.values.shape[1] == 8 and rows.separator is None:
-        warnings.warn(
-            f"{rows.source}: read as euroc, with w first; if its quaternions end with w, "
-            "declare the tum format and the time unit ns",
-            InputWarning,
-            stacklevel=4,
+    roles = [role for name in re.findall(r"[\w.]+", header) if (role := _role(name)) in expected]
+    if set(roles) != set(expected):
+        return False
+    if roles[:8] != expected:
+        likely = "".join(f"; it looks like {n}" for n, own in _COLUMNS.items() if own == roles[:8])
+        raise InputError(
+            f"{rows.source}: header: the columns are {' '.join(roles[:8])}, "
+            f"but {format} has {' '.join(expected)}{likely}"
         )
+    return True
 
 
-def _role(name: str) -> str:
-    if name == "t" or "time" in name or "stamp" in name:
+def _role(name: str) -> str | None:
+    if name in ("t", "time") or "timestamp" in name or name.startswith(("time_", "stamp")):
         return "t"
+    if len(name) > 2 and name[-2] not in "_.":
+        return None
     return ("q" if name.startswith(("q", "orientation")) else "") + name[-1]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from robometrics.arrays import Floats
 from robometrics.errors import InputError, InputWarning
-from robometrics.limits import MAX_MAGNITUDE
+from robometrics.limits import MAX_COORDINATE
 
 # Motion capture rounds its stamps, so published ground truth repeats a few with poses this close.
 _REPEAT_METRES = 0.01
@@ -44,9 +44,9 @@ class Poses:
                 raise InputError(
                     f"{self.name}: {field} must have shape {(count, *shape)}, not {array.shape}"
                 )
-            if not (np.abs(array) < MAX_MAGNITUDE).all():
+            if not (np.abs(array) < MAX_COORDINATE).all():
                 raise InputError(
-                    f"{self.name}: {field} must be finite, and below {MAX_MAGNITUDE:g}"
+                    f"{self.name}: {field} must be finite, and below {MAX_COORDINATE:g}"
                 )
             object.__setattr__(self, field, array)
         if self.times is not None and (np.diff(self.times) < 0).any():

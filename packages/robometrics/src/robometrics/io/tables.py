@@ -20,6 +20,7 @@ from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES, MAX_TITLE_LINES
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _SEPARATORS = (",", "\t", ";", " ")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0")
 
 Cells = Sequence[str] | NDArray[Any]
@@ -115,8 +116,10 @@ class Table:
     def number_texts(self, name: str) -> list[str]:
         """A column's cells as `float` would read them, with decimal commas made points."""
         texts = ["" if cell is None else str(cell).strip() for cell in self.cells(name)]
-        # Beside a point, a comma could as well separate thousands.
-        if self.decimal_comma and not any("." in text for text in texts):
+        commas = [text for text in texts if "," in text]
+        # Beside a point, or always before three digits, a comma could as well separate thousands.
+        ambiguous = any("." in text for text in texts) or all(map(_THOUSANDS.fullmatch, commas))
+        if self.decimal_comma and not ambiguous:
             return [text.replace(",", ".") for text in texts]
         return texts
 
@@ -124,12 +127,14 @@ class Table:
         texts = self.number_texts(name)
         for row, text in enumerate(texts):
             if text and not is_number(text):
-                raise self.fault(row, f"{name} must be a number, found {text[:40]!r}")
+                fix = "; write decimals with a point, and no separator of thousands"
+                cause = f"{name} must be a number, found {text[:40]!r}"
+                raise self.fault(row, cause + (fix if "," in text else ""))
         return np.array([float(text or "nan") for text in texts])
 
 
 def as_label(value: object) -> str:
-    text = "" if value is None or value != value else str(value).strip()
+    text = "" if value is None or value != value else str(value).replace("\xa0", " ").strip()
     whole = _WHOLE_WITH_ZEROS.fullmatch(text)
     return whole[1] if whole else text
 

@@ -184,7 +184,7 @@ def _result(
         metrics,
         {
             "robometrics_version": __version__,
-            "odometry": {"metric": kind, "error_count": len(errors), **match.facts},
+            "odometry": {"metric": kind, "scored": len(errors), **match.facts},
             "provenance": record_provenance(match.settings | settings, {"truth": match.truth}),
         },
     )

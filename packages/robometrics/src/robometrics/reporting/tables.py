@@ -63,7 +63,8 @@ def interval_note(intervals: Mapping[str, Estimate]) -> str:
         for e in intervals.values()
         if e.low is not None
     )
-    return f"Intervals: {'; '.join(kinds)}." if kinds else ""
+    cautions = dict.fromkeys(warning for e in intervals.values() for warning in e.warnings)
+    return f"Intervals: {'; '.join([*kinds, *cautions])}." if kinds or cautions else ""
 
 
 def plain_table(

@@ -26,9 +26,10 @@ def headline(paired: PairedResult) -> str:
 
 
 def method(paired: PairedResult) -> str:
+    weights = ", weighed alike" if paired.unit_count < paired.sample_count else ""
     return (
         f"{paired.sample_count} samples paired by {paired.paired_by}; Student-t over "
-        f"{paired.unit_count} {paired.unit}s. A positive worsening means the candidate is worse."
+        f"{paired.unit_count} {paired.unit}s{weights}. A positive worsening is a loss."
     )
 
 
@@ -52,10 +53,12 @@ def undecided_reason(check: Check, unit: str) -> str:
 def match_summary(result: EvaluationResult) -> str:
     """How many poses or samples found a partner; empty where nothing had to be matched."""
     poses, samples = result.metadata.get("odometry"), result.metadata.get("pairing")
-    if isinstance(poses, dict):
+    if isinstance(poses, dict) and result.provenance is not None:
+        settings = result.provenance.settings
         return (
             f"Matched {poses.get('matched')} poses; the reference has {poses.get('ref_poses')} "
-            f"and the estimate {poses.get('est_poses')}."
+            f"and the estimate {poses.get('est_poses')}. "
+            f"Alignment: {settings.get('align')}; relation: {settings.get('relation')}."
         )
     if isinstance(samples, dict):
         return (
