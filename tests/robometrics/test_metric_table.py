@@ -13,10 +13,7 @@ from tests.support.shared import REPOSITORY
 
 PAGE = REPOSITORY / "docs" / "robometrics" / "metrics.md"
 MARK = "<!-- The rest of this page is generated from the registry. -->\n"
-HEADER = [
-    "| Metric and inputs | Definition | Unit | Better | Check by hand |",
-    "| --- | --- | --- | --- | --- |",
-]
+HEADER = ["| Metric | Definition, inputs and a case to check by hand |", "| --- | --- |"]
 
 
 def row(function, definitions):
@@ -28,14 +25,14 @@ def row(function, definitions):
     }
     inputs = [*first.required_inputs, *(f"{name}={value!r}" for name, value in optional.items())]
     example = doctest.DocTestParser().get_examples(docstring)[0]
-    cells = [
-        ", ".join(f"**`{each.name}`**" for each in definitions) + f"<br>`{', '.join(inputs)}`",
+    direction = "higher" if first.higher_is_better else "lower"
+    name = [*(f"**{each.name}**" for each in definitions), f"{first.unit}; {direction} is better"]
+    definition = [
         " ".join(docstring.partition(">>>")[0].split()).replace("|", r"\|"),
-        first.unit,
-        "higher" if first.higher_is_better else "lower",
+        f"Inputs: `{', '.join(inputs)}`",
         f"`{example.source.strip()}` gives `{example.want.strip()}`",
     ]
-    return f"| {' | '.join(cells)} |"
+    return f"| {'<br>'.join(name)} | {'<br>'.join(definition)} |"
 
 
 def tables():

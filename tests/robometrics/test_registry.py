@@ -1,3 +1,4 @@
+import importlib
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -76,8 +77,8 @@ def test_every_built_in_metric_describes_itself():
     for definition in registry.list_metrics():
         described = json.loads(json.dumps(definition.to_dict()))
         module, _, function = described["fn"].rpartition(".")
-        assert f">>> {function}(" in getattr(sys.modules[module], function).__doc__.replace(
-            "round(", ""
-        )
+        assert f">>> {function}(" in getattr(
+            importlib.import_module(module), function
+        ).__doc__.replace("round(", "")
         assert described["unit"]
         assert described["description"].endswith(".")

@@ -3,8 +3,16 @@ import math
 import numpy as np
 import pytest
 
-from robometrics import EvaluationInputError, EvaluationResult, Evaluator, MetricRegistry, registry
+from robometrics import (
+    EvaluationInputError,
+    EvaluationResult,
+    Evaluator,
+    InputWarning,
+    MetricRegistry,
+    registry,
+)
 from robometrics.evaluator import dataset
+from robometrics.results import gate_failures
 from tests.robometrics.original.calls import polygon, walk
 
 LINE = np.column_stack([np.arange(5.0), np.zeros(5)])
@@ -77,6 +85,7 @@ def test_the_mean_and_its_statistics():
     assert metric.metadata["std"] == pytest.approx(math.sqrt(2 / 3))
 
 
+@pytest.mark.filterwarnings("ignore:.*left out samples")
 @pytest.mark.parametrize("metrics", ["ade", "all"])
 @pytest.mark.parametrize(
     ("bad", "cause"), [(LINE[:4], "two paths of one shape"), (None, "prediction")]
@@ -102,7 +111,9 @@ def test_a_missing_prediction_is_never_just_skipped():
 
 
 def test_skipped_samples_keep_the_others_aligned():
-    result = three(predictions=[LINE[:4], *shifted(2, 3)], metrics="all")
+    with pytest.warns(InputWarning, match=r"ade, fde, .*: left out samples .* such as 0"):
+        result = three(predictions=[LINE[:4], *shifted(2, 3)], metrics="all")
+    assert "skipped on 1" in gate_failures(three(thresholds={"ade": 9}), result)["ade"]
     assert result.results[0].name == "hausdorff_distance"
     assert result.get("ade").metadata["values"] == [2, 3]
     assert result.sample_values("ade") == pytest.approx([math.nan, 2, 3], nan_ok=True)
@@ -217,6 +228,7 @@ def test_gaps_are_scored_only_by_metrics_that_ignore_time():
         ({"valid": np.full((3, 5), 2)}, "only booleans"),
         ({"valid": np.zeros((3, 5))}, "no sample has a valid step"),
         ({"sample_ids": [1, "2", 2.0]}, "'2' occurs 2 times"),
+        ({"groups": [1, math.nan, 2]}, "no label"),
         ({"groups": [1, 2]}, "2 labels for 3 samples"),
         ({"slices": {"scene": "abc"}}, "one label a sample"),
         ({"per_sample": {"dt": [1, 1]}}, r"\['dt'\] has 2"),

@@ -112,6 +112,11 @@ def test_a_metric_in_error_fails_its_threshold(arguments, message):
     assert only(metrics="ade", **arguments).passed is None
 
 
+def test_a_misspelt_input_warns():
+    with pytest.warns(InputWarning, match=r"no metric takes these inputs: max_velocty$"):
+        evaluate(metrics="kinematic_feasibility", positions=PATH, max_velocty=1, mass=2)
+
+
 def test_thresholds_follow_the_direction_and_include_their_end():
     thresholds = {"average_displacement_error": 1, "fde": 0.9, "smoothness_score": 1}
     result = evaluate(metrics=list(thresholds), thresholds=thresholds)

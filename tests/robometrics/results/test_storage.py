@@ -61,6 +61,12 @@ def test_other_files_are_refused(content, tmp_path):
         EvaluationResult.load(tmp_path / "other.json")
 
 
+def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
+    monkeypatch.setattr("robometrics.results.evaluation.MAX_RESULT_BYTES", 100)
+    with pytest.raises(InputError, match="at most"):
+        EvaluationResult.load(RESULT)
+
+
 def test_an_editor_may_reformat_the_file(tmp_path):
     text = json.dumps(json.loads(RESULT.read_text()), indent=2).replace("\n", "\r\n")
     (tmp_path / "résumé 1.json").write_bytes(text.encode("utf-8-sig"))

@@ -8,6 +8,7 @@ from robometrics import MetricResult, registry
 from tests.robometrics.original.calls import inputs
 from tests.robometrics.scoring import oracles
 
+POOLS = [inputs(np.random.default_rng(seed)) for seed in range(40)]
 DEFINITIONS = pytest.mark.parametrize("definition", registry.list_metrics(), ids=lambda d: d.name)
 
 
@@ -20,9 +21,8 @@ def as_lists(value):
 def cases(definition):
     """The oracle, and seeded arguments for it."""
     oracle = getattr(oracles, getattr(definition.fn, "func", definition.fn).__name__)
-    for seed in range(40):
-        pool = inputs(np.random.default_rng(seed))
-        pool |= {"probabilities": np.exp(pool["log_weights"]), "person_radius": 0.4}
+    for seed, drawn in enumerate(POOLS):
+        pool = drawn | {"probabilities": np.exp(drawn["log_weights"]), "person_radius": 0.4}
         if definition.name.startswith("l2_"):
             pool["dt"] = [0.5, 1.0][seed % 2]
         pool |= getattr(definition.fn, "keywords", {})
@@ -36,20 +36,19 @@ def call(definition, arguments):
 
 
 def accepted_cases(definition):
-    """Some metrics refuse short or 3-D paths; enough cases must remain."""
-    found = []
+    """Some metrics refuse short or 3-D paths."""
     for oracle, arguments in cases(definition):
         try:
-            found.append((call(definition, arguments), oracle, arguments))
+            yield call(definition, arguments), oracle, arguments
         except ValueError:
             continue
-    assert len(found) >= 10
-    return found
 
 
 @DEFINITIONS
 def test_matches_its_oracle(definition):
-    for value, oracle, arguments in accepted_cases(definition):
+    accepted = list(accepted_cases(definition))
+    assert len(accepted) >= 10
+    for value, oracle, arguments in accepted:
         expected = oracle(**arguments)
         if isinstance(value, MetricResult):
             expected, limit = expected
@@ -67,7 +66,7 @@ def spoilt(value, replacement):
 @DEFINITIONS
 @pytest.mark.parametrize("replacement", [np.nan, np.inf, "text"])
 def test_refuses_a_bad_number_in_any_argument(definition, replacement):
-    *_, arguments = accepted_cases(definition)[0]
+    *_, arguments = next(accepted_cases(definition))
     for name in arguments.keys() - {"normalize"}:
         if (bad := spoilt(arguments[name], replacement)) is not None:
             with pytest.raises(ValueError, match=r"\w"):
@@ -76,7 +75,7 @@ def test_refuses_a_bad_number_in_any_argument(definition, replacement):
 
 @DEFINITIONS
 def test_leaves_its_arguments_unchanged(definition):
-    expected, _, arguments = accepted_cases(definition)[0]
+    expected, _, arguments = next(accepted_cases(definition))
     for name, value in arguments.items():
         if isinstance(value, list) and not name.startswith("actor_"):
             arguments[name] = frozen = np.array(value[:1] if "polygons" in name else value, float)

@@ -1,5 +1,6 @@
 """Scoring one metric on every sample, in blocks where it has a batched form."""
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robometrics.arrays import Data, Floats, as_floats
-from robometrics.errors import EvaluationInputError
+from robometrics.errors import EvaluationInputError, InputWarning
 from robometrics.evaluator.jobs import PATH_NAMES, Job
 from robometrics.evaluator.single import Inapplicable, score_sample
 from robometrics.evaluator.stacking import Positions, Stack, partition
@@ -40,12 +41,22 @@ def score_dataset(jobs: Sequence[Job], dataset: Dataset) -> list[SampleScores]:
     """The metrics that applied to some sample, in the order in which they first did."""
     outcomes = (_Scorer(job, dataset).run() for job in jobs)
     found = [scores for scores in outcomes if scores is not None]
-    if found and all(scores.skipped for scores in found):
-        scorable = np.concatenate([stack.positions for stack in dataset.stacks]).tolist()
-        if left_out := set(scorable).intersection(*(scores.skipped for scores in found)):
-            name = dataset.samples.name(min(left_out))
-            raise EvaluationInputError(f"sample {name}: no metric applies to its inputs")
+    if any(scores.skipped for scores in found):
+        _check_skips(found, dataset)
     return sorted(found, key=_first_scored)
+
+
+def _check_skips(found: Sequence[SampleScores], dataset: Dataset) -> None:
+    """Samples without a valid step are skipped on purpose; say if any others were."""
+    scorable = set(np.concatenate([stack.positions for stack in dataset.stacks]).tolist())
+    skips = {scores.name: scorable.intersection(scores.skipped) for scores in found}
+    if left_out := scorable.intersection(*skips.values()):
+        name = dataset.samples.name(min(left_out))
+        raise EvaluationInputError(f"sample {name}: no metric applies to its inputs")
+    if partial := [name for name, skipped in skips.items() if skipped]:
+        first = dataset.samples.name(min(skips[partial[0]]))
+        message = f"{', '.join(partial)}: left out samples that do not suit, such as {first}"
+        warnings.warn(message, InputWarning, stacklevel=4)
 
 
 def _first_scored(scores: SampleScores) -> int:

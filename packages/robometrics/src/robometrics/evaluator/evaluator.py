@@ -8,7 +8,7 @@ from robometrics.arrays import Data, unwrap
 from robometrics.errors import EvaluationInputError
 from robometrics.evaluator.conditions import record_conditions
 from robometrics.evaluator.dataset import Dataset, score_dataset
-from robometrics.evaluator.jobs import make_request
+from robometrics.evaluator.jobs import make_request, warn_of_unknown_inputs
 from robometrics.evaluator.single import Inapplicable, error_result, finish, score_sample
 from robometrics.evaluator.stacking import Stack, checked_sample, count_samples, stack_dataset
 from robometrics.pooling import Bootstrap, pool_dataset
@@ -51,17 +51,12 @@ class Evaluator:
         Raises:
             EvaluationInputError: The paths, categories or thresholds are bad, or nothing applies.
             UnknownMetricError: A name is not in the registry.
-
-        >>> result = Evaluator().evaluate(
-        ...     prediction=[[0, 0], [3, 4]], ground_truth=[[0, 0], [0, 0]], metrics=["ade", "fde"]
-        ... )
-        >>> [metric.value for metric in result.results]
-        [2.5, 5.0]
         """
         paths, inputs = checked_sample(prediction, ground_truth), _given(inputs)
         if prediction is None and ground_truth is None and not inputs:
             raise EvaluationInputError("give a prediction, a ground truth or some other input")
         request = make_request(self.registry, metrics, categories, thresholds, metric_kwargs)
+        warn_of_unknown_inputs(self.registry, inputs, request.jobs)
         ran, results, skipped = [], [], []
         for job in request.jobs:
             outcome = score_sample(job, *paths, inputs)
@@ -131,6 +126,7 @@ class Evaluator:
         own, inputs = _given(per_sample or {}), _given(inputs)
         if twice := [name for name in own if name in inputs]:
             raise EvaluationInputError(f"{twice[0]} is given both per sample and for all samples")
+        warn_of_unknown_inputs(self.registry, [*inputs, *own], request.jobs)
         columns = {f"per_sample[{name!r}]": column for name, column in own.items()}
         count = count_samples(
             predictions=predictions,

@@ -40,10 +40,7 @@ class Job:
     @cached_property
     def parameters(self) -> set[str]:
         """Every name under which an input can reach the metric."""
-        definition = self.definition
-        return accepted_inputs(definition).union(
-            definition.required_inputs, definition.default_kwargs
-        )
+        return accepted_inputs(self.definition)
 
     def pool(self, prediction: Data, truth: Data, inputs: Inputs) -> dict[str, Any]:
         """Everything on offer by name. Explicit inputs win over the prediction and the truth."""
@@ -133,6 +130,14 @@ def make_request(
         for each in definitions
     ]
     return Request(jobs, wanted, limits, automatic)
+
+
+def warn_of_unknown_inputs(registry: MetricRegistry, names: Iterable[str], jobs: list[Job]) -> None:
+    """A misspelt limit would otherwise be no limit, and pass."""
+    unknown = set(names).difference(PATH_NAMES, *(job.parameters for job in jobs))
+    if unknown and (unknown := unknown.difference(*map(accepted_inputs, registry.list_metrics()))):
+        message = f"no metric takes these inputs: {', '.join(sorted(unknown))}"
+        warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def _listed(names: Names) -> list[str]:

@@ -91,8 +91,8 @@ def gated_metrics(a: Run, b: Run) -> list[str]:
 def gate_failures(a: Run, b: Run) -> dict[str, str]:
     """Why candidate `b` fails the default gate against baseline `a`, by metric; empty if it passes.
 
-    A gated metric must be finite and free of failed samples on both sides, and B must win or tie.
-    The threshold's size plays no part.
+    A gated metric must be finite and free of failed samples on both sides, and B must win or tie
+    without skipping more samples than A. The threshold's size plays no part.
     """
     in_a, in_b = _by_name(a), _by_name(b)
     reasons = {name: _failure(name, in_a.get(name), in_b.get(name)) for name in gated_metrics(a, b)}
@@ -107,8 +107,15 @@ def _failure(name: str, a: MetricResult | None, b: MetricResult | None) -> str |
             return f"in error in {side}: {metric.error}"
         if not math.isfinite(metric.value):
             return f"{metric.value} in {side}"
+    if _skipped(b) > _skipped(a):
+        return f"skipped on {_skipped(b)} samples in B, and on {_skipped(a)} in A"
     row = _compare(name, a, b)
     return f"B is worse by {number(abs(row.delta))}" if row.winner == "a" else None
+
+
+def _skipped(metric: MetricResult | None) -> int:
+    positions = metric and metric.metadata.get("skipped_samples")
+    return len(positions) if isinstance(positions, list) else 0
 
 
 def _by_name(run: Run) -> dict[str, MetricResult]:

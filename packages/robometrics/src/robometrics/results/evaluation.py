@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from evalcore.schemas import Provenance
 from evalcore.storage import write_text
 from robometrics.errors import InputError, InputWarning
+from robometrics.limits import MAX_RESULT_BYTES
 from robometrics.results import loggers, provenance, samples, summary, tables
 from robometrics.results.comparison import ComparisonResult, compare_metrics
 from robometrics.results.encoding import dump, expect_list, expect_object, parse, plain
@@ -160,6 +161,8 @@ class EvaluationResult:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a result file. Raises `InputError`, naming the file, if it holds anything else."""
         try:
+            if Path(path).stat().st_size > MAX_RESULT_BYTES:
+                raise InputError(f"a result may take at most {MAX_RESULT_BYTES >> 20} MiB")
             return cls.from_json(Path(path).read_text("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error

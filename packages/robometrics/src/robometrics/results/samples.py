@@ -65,7 +65,10 @@ class Samples:
 def _labels(labels: Any, count: int, name: str) -> tuple[str, ...]:
     if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
         raise EvaluationInputError(f"{name} must be a sequence with one label a sample")
-    texts = tuple(map(_label, labels.tolist() if hasattr(labels, "tolist") else labels))
+    given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    if any(label is None or (isinstance(label, float) and math.isnan(label)) for label in given):
+        raise EvaluationInputError(f"{name}: some samples have no label")
+    texts = tuple(map(_label, given))
     if len(texts) != count:
         raise EvaluationInputError(f"{name}: got {len(texts)} labels for {count} samples")
     return texts

@@ -76,10 +76,17 @@ class BuiltinMetric(MetricDefinition):
     Attributes:
         batch: The same metric over a leading axis of samples, on arrays that are already checked.
         withheld: Parameters that an input of the same name must not reach.
+        module: The public module that holds it, if that is not named after its category.
     """
 
     batch: Callable[..., Any] | None = field(default=None, repr=False)
     withheld: tuple[str, ...] = field(default=(), repr=False)
+    module: str | None = field(default=None, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        described = super().to_dict()
+        module = (self.module or self.category) if self.automatic else "variants"
+        return described | {"fn": f"robometrics.{module}.{described['fn'].rpartition('.')[2]}"}
 
 
 def keyword_parameters(function: Callable[..., Any]) -> dict[str, Any]:
@@ -104,7 +111,8 @@ def optional_parameters(definition: MetricDefinition) -> dict[str, Any]:
 def accepted_inputs(definition: MetricDefinition) -> set[str]:
     """The names under which an explicit input reaches the metric's function."""
     withheld = definition.withheld if isinstance(definition, BuiltinMetric) else ()
-    return set(definition._parameters).difference(withheld)
+    names = {*definition._parameters, *definition.required_inputs, *definition.default_kwargs}
+    return names.difference(withheld)
 
 
 def traits(definition: MetricDefinition) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The built-in metrics, each declared beside its function.
 
 A hot metric has a private twin over a leading axis of samples, which does the arithmetic; the
-public function checks one sample and calls it.
+public function checks one sample and calls it. A twin may return a value, or a vector, for each
+step, which the evaluator averages as it does any metric's array.
 """
 
 from robometrics.scoring.declare import declared_in

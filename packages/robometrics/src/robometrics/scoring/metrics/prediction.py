@@ -98,7 +98,9 @@ def _either_truth(gt: Data, ground_truth: Data) -> Data:
     return ground_truth if gt is None else gt
 
 
-@modes_metric("nats", inputs=["predictions", "log_weights", "gt"], batch=_prediction_nll)
+@modes_metric(
+    "nats", inputs=["predictions", "log_weights", "gt"], batch=_prediction_nll, module="driving"
+)
 def prediction_nll(
     predictions: Data, log_weights: Data, gt: Data = None, *, ground_truth: Data = None
 ) -> float:
@@ -113,7 +115,9 @@ def prediction_nll(
     return float(_prediction_nll(modes, truth, as_floats(log_weights, "log_weights")))
 
 
-@modes_metric("meters", inputs=["predictions", "gt"], defaults=["k"], batch=best_of_first)
+@modes_metric(
+    "meters", inputs=["predictions", "gt"], defaults=["k"], batch=best_of_first, module="driving"
+)
 def displacement_at_k(
     predictions: Data, ground_truth: Data = None, k: int = 6, *, gt: Data = None
 ) -> float:

@@ -164,7 +164,7 @@ def _offroad_rate(ego_traj: Floats, drivable_polygons: Data) -> Floats:
     return np.asarray((~inside_any(ego_traj, polygons)).mean(axis=-1))
 
 
-@ego_metric("ratio", batch=_offroad_rate, allows_gaps=True)
+@ego_metric("ratio", batch=_offroad_rate, allows_gaps=True, module="driving")
 def offroad_rate(ego_traj: Data, drivable_polygons: Data) -> float:
     """The share of points outside every drivable polygon; 1 if there is none.
 
@@ -191,7 +191,11 @@ def _soft_ttc(
 
 
 @ego_metric(
-    "seconds", defaults=["ego_radius", "actor_radius"], higher_is_better=True, batch=_soft_ttc
+    "seconds",
+    defaults=["ego_radius", "actor_radius"],
+    higher_is_better=True,
+    batch=_soft_ttc,
+    module="driving",
 )
 def soft_ttc(
     ego_traj: Data,

@@ -2,7 +2,15 @@
 
 from functools import partial
 
-from robometrics.arrays import Data, as_floats, as_mask, as_shaped, check_same_shape, positive
+from robometrics.arrays import (
+    Data,
+    Floats,
+    as_floats,
+    as_mask,
+    as_shaped,
+    check_same_shape,
+    positive,
+)
 from robometrics.scoring import shapes
 from robometrics.scoring.declare import metric
 from robometrics.scoring.distances import checked_paths, distances, norms
@@ -35,7 +43,7 @@ def goal_reaching_accuracy(positions: Data, goals: Data, tolerance: float = 1.0)
     return float((distances(reached, wanted) <= positive(tolerance, "tolerance")).mean())
 
 
-@_success_metric("ratio")
+@_success_metric("ratio", module="manipulation")
 def grasp_success_rate(attempts: Data, successes: Data) -> float:
     """The share of attempted grasps that succeeded; NaN if there was none.
 
@@ -45,7 +53,7 @@ def grasp_success_rate(attempts: Data, successes: Data) -> float:
     return share_of_tries(attempts=attempts, successes=successes, allow_empty=False)
 
 
-@_success_metric("score", defaults=["threshold"])
+@_success_metric("score", defaults=["threshold"], module="manipulation")
 def contact_richness(contact_forces: Data, threshold: float = 0.1) -> float:
     """The share of steps whose contact force exceeds `threshold` in size.
 
@@ -56,7 +64,7 @@ def contact_richness(contact_forces: Data, threshold: float = 0.1) -> float:
     return float((sizes > positive(threshold, "threshold")).mean())
 
 
-@_success_metric("score")
+@_success_metric("score", module="manipulation")
 def force_limit_compliance(forces: Data, max_force: float) -> float:
     """The share of steps whose force is at most `max_force` in size.
 
@@ -66,7 +74,7 @@ def force_limit_compliance(forces: Data, max_force: float) -> float:
     return float((norms(as_rows(forces, "forces")) <= positive(max_force, "max_force")).mean())
 
 
-@metric("task", "ratio")
+@metric("task", "ratio", module="manipulation")
 def joint_limit_violation_rate(joint_angles: Data, lower_limits: Data, upper_limits: Data) -> float:
     """The share of steps at which some joint is strictly outside its limits.
 
@@ -82,12 +90,17 @@ def joint_limit_violation_rate(joint_angles: Data, lower_limits: Data, upper_lim
     return float(((angles < lower) | (angles > upper)).any(axis=1).mean())
 
 
+def _tracking_errors(ee_traj: Floats, target_traj: Floats) -> Floats:
+    return distances(ee_traj, target_traj)
+
+
 @metric(
     "task",
     "meters",
     shapes=shapes.paired_paths("ee_traj", "target_traj"),
-    batch=lambda ee_traj, target_traj: distances(ee_traj, target_traj),
+    batch=_tracking_errors,
     allows_gaps=True,
+    module="manipulation",
 )
 def end_effector_tracking_error(ee_traj: Data, target_traj: Data) -> float:
     """The mean distance between the end effector and its target.
@@ -95,4 +108,4 @@ def end_effector_tracking_error(ee_traj: Data, target_traj: Data) -> float:
     >>> end_effector_tracking_error([[0, 0, 0], [0, 0, 1]], [[0, 0, 0], [0, 0, 0]])
     0.5
     """
-    return float(distances(*checked_paths(ee_traj=ee_traj, target_traj=target_traj)).mean())
+    return float(_tracking_errors(*checked_paths(ee_traj=ee_traj, target_traj=target_traj)).mean())
