@@ -99,7 +99,7 @@ def verdict_text(comparison: PairedComparison) -> str:
 def method_text(evaluation: Evaluation) -> str:
     settings = evaluation.settings
     return (
-        f"{settings.metric} under the {settings.protocol} protocol, "
+        f"metric {settings.metric}, protocol {settings.protocol}, "
         f"{'invariant' if settings.invariant else 'default'} mode ({resampling_text(settings)}), "
         f"{evaluation.dimensions}-D, region {roi_text(settings.roi_size)} m"
     )
