@@ -97,7 +97,9 @@ def test_a_legal_route_from_a_failed_request_is_censored():
 @pytest.mark.parametrize("seed", range(10))
 def test_geometry_equals_its_definition(seed):
     rng = np.random.default_rng(seed)
-    route, reference = (rng.integers(0, 40, (count, 2)) for count in rng.integers(2, 60, 2))
+    route, reference = (
+        rng.integers(0, 40, (count, 2)) for count in rng.integers(2, 60, 2) + 320 * (seed == 0)
+    )
     outward = [min(math.dist(p, q) for q in reference) for p in route]
     inward = [min(math.dist(p, q) for p in route) for q in reference]
     assd = (np.mean(outward) + np.mean(inward)) / (2 * len(reference))
@@ -106,9 +108,11 @@ def test_geometry_equals_its_definition(seed):
 
 
 def test_strata():
-    expected = {"obs_density": 1 / 9, "elev_std": 0, "oracle_len": 3}
+    expected = {"obs_density": 1 / 9, "elev_std": math.sqrt(8), "oracle_len": 3}
     separation = {"endpoint_separation_normalized": math.sqrt(5 / 8)}
-    assert scene_strata(FLAT) == pytest.approx(expected | separation)
+    assert scene_strata(replace(FLAT, elevation=np.diag([9, 0, 0]))) == pytest.approx(
+        expected | separation
+    )
 
 
 def test_golden_routes():

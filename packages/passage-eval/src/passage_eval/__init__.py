@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         decode_cost_to_go,
         decode_segmentation,
     )
-    from passage_eval.build import build_dataset
+    from passage_eval.build import BuildSummary, SplitSummary, build_dataset, write_sample_dem
     from passage_eval.deployment import (
         BenchmarkRecord,
         astar_expansions_ratio,
@@ -91,7 +91,7 @@ if TYPE_CHECKING:
         score_planner,
     )
     from passage_eval.sidecar import ReproducibilitySidecar, compute_calibration_decisions_hash
-    from passage_eval.training import TrainingDataset
+    from passage_eval.training import TrainingDataset, TrainingExample, cost_to_go
     from passage_eval.trustworthiness import (
         TrustworthinessAxis,
         geographic_generalisation,
@@ -116,7 +116,12 @@ else:
                 "decode_cost_to_go",
                 "decode_segmentation",
             ],
-            "passage_eval.build": ["build_dataset"],
+            "passage_eval.build": [
+                "BuildSummary",
+                "SplitSummary",
+                "build_dataset",
+                "write_sample_dem",
+            ],
             "passage_eval.deployment": [
                 "BenchmarkRecord",
                 "astar_expansions_ratio",
@@ -190,7 +195,7 @@ else:
                 "ReproducibilitySidecar",
                 "compute_calibration_decisions_hash",
             ],
-            "passage_eval.training": ["TrainingDataset"],
+            "passage_eval.training": ["TrainingDataset", "TrainingExample", "cost_to_go"],
             "passage_eval.trustworthiness": [
                 "TrustworthinessAxis",
                 "geographic_generalisation",
@@ -212,6 +217,7 @@ __all__ = [
     "BootstrapDelta",
     "BoundedExactPlanner",
     "BudgetSpec",
+    "BuildSummary",
     "CanonicalAStarPlanner",
     "Cohort",
     "ComponentControl",
@@ -232,8 +238,10 @@ __all__ = [
     "ReproducibilitySidecar",
     "Scene",
     "SegPlanner",
+    "SplitSummary",
     "Submission",
     "TrainingDataset",
+    "TrainingExample",
     "TrustworthinessAxis",
     "apply_censored_penalty",
     "astar_expansions_ratio",
@@ -249,6 +257,7 @@ __all__ = [
     "compute_primary_metrics",
     "cost_regret",
     "cost_regret_summary",
+    "cost_to_go",
     "decide_pairwise",
     "decode_cost_to_go",
     "decode_segmentation",
@@ -281,4 +290,5 @@ __all__ = [
     "stability_cv",
     "submit",
     "success_rate",
+    "write_sample_dem",
 ]

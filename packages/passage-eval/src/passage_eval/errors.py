@@ -1,5 +1,7 @@
 """What the package raises, or warns of, when its input is at fault."""
 
+__all__ = ["InputError", "InputWarning"]
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the record and the cause."""

@@ -91,7 +91,8 @@ class CropDrawer:
 
 
 def _any_cell(rng: np.random.Generator, allowed: Mask) -> Cell:
-    return divmod(int(rng.choice(np.flatnonzero(allowed))), allowed.shape[1])
+    row, col = np.unravel_index(rng.choice(np.flatnonzero(allowed)), allowed.shape)
+    return int(row), int(col)
 
 
 def _centre_and_corners(tile: Tile, top: int, left: int, side: int) -> list[list[float]]:

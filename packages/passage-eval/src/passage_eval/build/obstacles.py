@@ -25,7 +25,7 @@ def draw_obstacles(rng: np.random.Generator, side: int, start: Cell, goal: Cell)
                 break
         else:
             break
-        covered += np.count_nonzero(~blocked[rows, cols])
+        covered += int(np.count_nonzero(~blocked[rows, cols]))
         if covered > allowed:
             break
         blocked[rows, cols] = True

@@ -42,7 +42,8 @@ def lay_tiles(sheets: Sequence[Sheet], resolution: int) -> list[Tile]:
     if _count(roomy, side) > MAX_TILES:
         raise InputError(f"the files make over {MAX_TILES:,} tiles; use a larger --cell-size")
 
-    tiles, in_cells = [], []
+    tiles: list[Tile] = []
+    in_cells = []
     for sheet in roomy:
         windows = list(cut(Window(0, 0, sheet.cols, sheet.rows), *_shape(sheet, side)))
         lons, lats = sheet.lon_lat(

@@ -1,7 +1,7 @@
 """The rules of the graph on which a task is planned."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 from evalcore.storage import canonical_hash
@@ -83,7 +83,7 @@ class GraphSpec:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as JSON values."""
-        return asdict(self)
+        return dict(vars(self))
 
     def identity(self) -> str:
         """A SHA-256 digest that is equal for equal graphs."""

@@ -3,11 +3,12 @@
 import math
 import time
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from passage_eval.contracts.costs import canonical_cost_model
 from passage_eval.contracts.graph import GraphSpec
 from passage_eval.contracts.grids import (
     Cell,
@@ -65,7 +66,7 @@ class BudgetSpec:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as JSON values."""
-        return asdict(self)
+        return dict(vars(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,14 +170,16 @@ class PlanRequest:
         return max(0.0, (self.deadline_monotonic - time.perf_counter()) * 1000)
 
     def _checked_graph(self) -> GraphSpec:
-        stated = GraphSpec.for_objective(self.cost_model, self.cost_weight)
-        graph = self.graph or stated
+        graph = self.graph or GraphSpec.for_objective(self.cost_model, self.cost_weight)
         if not isinstance(graph, GraphSpec):
             raise ValueError(f"graph must be a GraphSpec or None; got {graph!r}")
-        if (graph.cost_model, graph.cost_weight) != (stated.cost_model, stated.cost_weight):
+        if (graph.cost_model, graph.cost_weight) != (
+            canonical_cost_model(self.cost_model),
+            self.cost_weight,
+        ):
             raise ValueError(
                 f"the graph has {graph.cost_model} with weight {graph.cost_weight}, "
-                f"but the request has {stated.cost_model} with weight {stated.cost_weight}"
+                f"but the request has {self.cost_model} with weight {self.cost_weight}"
             )
         return graph
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -64,7 +65,7 @@ class Scene:
             oracle_cost=float(self.oracle_cost),
         )
 
-    @property
+    @cached_property
     def graph(self) -> GraphSpec:
         """The rules under which the scene is planned and scored."""
         return GraphSpec.for_objective(self.cost_model, self.cost_weight, self.pixel_size_m)

@@ -64,7 +64,8 @@ def bellman_residual_reachable(
     """
     values = as_plane(V, "V").astype(np.float64)
     if isinstance(cost_grid, Task):
-        task, cost_grid, elevation = cost_grid, cost_grid.graph, cost_grid.elevation
+        task = cost_grid
+        cost_grid, elevation = task.graph, task.elevation
         goal = task.goal if goal is None else goal
         values[_same_shape(task.obstacles, values, "the task")] = np.inf
     values, _, reachable = _fields(values, values, reachable_mask)
@@ -159,7 +160,8 @@ def _lowest(fields: Iterator[Floats]) -> tuple[NDArray[np.int8], Floats]:
 
 def _goal(goal: Cell | None, field: Floats) -> Cell:
     if goal is None:
-        return divmod(int(field.argmin()), field.shape[1])
+        row, col = np.unravel_index(field.argmin(), field.shape)
+        return int(row), int(col)
     return as_free_cell(goal, "goal", np.zeros(field.shape, dtype=np.bool_))
 
 

@@ -67,7 +67,8 @@ class Cohort:
         with shard.reading(sample_id):
             if cursor is None or cursor.shard != shard:
                 cursor = Cursor(shard, self._reader.columns, self._reader.resolution)
-            scene = self._reader.scene(*cursor.seek(row), sample_id, block)
+            batch, place = cursor.seek(row)
+            scene = self._reader.scene(batch, place, sample_id, block)
         vars(self._thread)[key] = cursor
         return scene
 

@@ -9,13 +9,22 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from passage_eval.contracts import Cell, Cells, Floats, GraphSpec, Scene, canonical_cost_model
+from passage_eval.contracts import Cell, Cells, Floats, GraphSpec, Mask, Scene, canonical_cost_model
 from passage_eval.contracts.tensor import BACKGROUND, GOAL, START, Tensor, decode_heights
 from passage_eval.io import layout
 from passage_eval.limits import MAX_HEIGHT_M, MAX_ROUTE_CELLS
 from passage_eval.scoring import check_route
 
 _WEIGHT_RTOL = 1e-6
+_ALWAYS_READ = (
+    "index",
+    "resolution",
+    "split",
+    "calibration",
+    "markers",
+    "crop.center",
+    "source_id",
+)
 _LIST_ARRAYS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
 
 
@@ -32,10 +41,18 @@ class RowReader:
 
     @property
     def columns(self) -> list[str]:
+        """Only what is used: decoding all the metadata would take longer than the tensor."""
+        columns = ["id", "tensor", *(f"metadata.{field}" for field in _ALWAYS_READ)]
         if not self.stored_references:
-            return ["id", "tensor", "metadata"]
+            return [*columns, "metadata.solvers"]
         solver = layout.SOLVERS[self.graph.cost_model]
-        return ["id", "tensor", "metadata", layout.path_column(solver, self.variant)]
+        cost = f"metadata.paths.{solver}.{self.variant}.cost"
+        return [
+            *columns,
+            f"metadata.solvers.{solver}",
+            cost,
+            layout.path_column(solver, self.variant),
+        ]
 
     def scene(self, batch: pa.RecordBatch, row: int, sample_id: str, block: str | None) -> Scene:
         """Decode a row, raising `ValueError` at the first thing that is wrong with it."""
@@ -45,16 +62,15 @@ class RowReader:
         self._check_identity(metadata, sample_id)
         start, goal = metadata.markers.start_point, metadata.markers.end_point
         tensor = _decompress(batch["tensor"][row], self.resolution)
-        _check_markers(tensor[..., 1], (start.i, start.j), (goal.i, goal.j))
-        obstacles = tensor[..., 2] == 1
-        if np.count_nonzero(obstacles) != np.count_nonzero(tensor[..., 2] != 0):
-            raise ValueError("the tensor's obstacle channel holds values other than 0 and 1")
+        # Each channel is copied out first, as checks on interleaved values are far slower.
+        _check_markers(tensor[..., 1].copy(), (start.i, start.j), (goal.i, goal.j))
+        obstacles = _obstacles(tensor[..., 2].copy())
         if self.variant == "free":
             obstacles[:] = tensor[..., 2] = False
         path, cost = self._reference(batch, row, metadata)
         scene = Scene(
             sample_id=sample_id,
-            elevation=_heights(tensor, metadata.calibration),
+            elevation=_heights(tensor[..., 0].copy(), metadata.calibration),
             obstacles=obstacles,
             start=(start.i, start.j),
             goal=(goal.i, goal.j),
@@ -171,10 +187,16 @@ def _check_markers(channel: Tensor, start: Cell, goal: Cell) -> None:
         raise ValueError("the tensor marks more than one start and one goal")
 
 
-def _heights(tensor: Tensor, calibration: layout.Calibration) -> Floats:
+def _obstacles(channel: Tensor) -> Mask:
+    blocked: Mask = channel == 1
+    if not (blocked | (channel == 0)).all():
+        raise ValueError("the tensor's obstacle channel holds values other than 0 and 1")
+    return blocked
+
+
+def _heights(channel: Tensor, calibration: layout.Calibration) -> Floats:
     if not -MAX_HEIGHT_M <= calibration.min < calibration.max <= MAX_HEIGHT_M:
         raise ValueError(f"the calibration {calibration.min} to {calibration.max} is no range")
-    channel = np.ascontiguousarray(tensor[..., 0])
     if not (channel.min() >= 0 and channel.max() <= 1):
         raise ValueError("the tensor's heights are not all from 0 to 1")
     return decode_heights(channel, (calibration.min, calibration.max))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 
@@ -29,7 +30,7 @@ class Shard:
     repo: str | None = None
     revision: str | None = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         return "/".join(Path(self.path).parts[-3:])
 
@@ -76,7 +77,7 @@ def stored_provenance(file: pq.ParquetFile) -> Provenance | None:
 
 def require_columns(file: pq.ParquetFile, columns: Iterable[str]) -> None:
     present = file.schema_arrow.names
-    for column in columns:
+    for column in (path.partition(".")[0] for path in columns):
         if present.count(column) != 1:
             raise ValueError(f"the file needs one column named {column}")
 

@@ -7,12 +7,14 @@ import numpy as np
 from passage_eval.contracts import Cells, Floats
 from passage_eval.limits import MAX_SIDE
 
+_ALL_PAIRS_UP_TO = 100_000
+
 
 def route_geometry(route: Cells | Floats, reference: Cells | Floats) -> tuple[float, float]:
     """The normalised average symmetric distance, and the 95th-percentile Hausdorff distance."""
     if np.array_equal(route, reference):
         return 0.0, 0.0
-    outward, inward = _nearest(route, reference), _nearest(reference, route)
+    outward, inward = _nearest_both_ways(route, reference)
     assd = (outward.mean() + inward.mean()) / (2 * len(reference))
     return float(assd), max(_p95(outward), _p95(inward))
 
@@ -23,11 +25,13 @@ def route_overlap(route: Cells, reference: Cells) -> float:
     return len(ours & theirs) / len(ours | theirs)
 
 
-def _nearest(points: Cells | Floats, targets: Cells | Floats) -> Floats:
-    from scipy.spatial import KDTree  # late: a planner's process checks routes but not geometry
+def _nearest_both_ways(first: Cells | Floats, second: Cells | Floats) -> tuple[Floats, Floats]:
+    from scipy.spatial import KDTree, distance  # late: a planner's process needs no geometry
 
-    distances: Floats = KDTree(targets, balanced_tree=False).query(points)[0]
-    return distances
+    if len(first) * len(second) > _ALL_PAIRS_UP_TO:
+        return KDTree(second).query(first)[0], KDTree(first).query(second)[0]
+    squared = distance.cdist(first, second, "sqeuclidean")
+    return np.sqrt(squared.min(axis=1)), np.sqrt(squared.min(axis=0))
 
 
 def _p95(values: Floats) -> float:

@@ -67,9 +67,10 @@ def scene_strata(scene: Scene) -> dict[str, float]:
     """The properties of a scene by which results are split."""
     rows, cols = scene.elevation.shape
     separation = math.dist(scene.start, scene.goal) / math.hypot(rows - 1, cols - 1)
+    centred = scene.elevation - scene.elevation.mean()  # np.std takes twice as long
     return {
         "obs_density": np.count_nonzero(scene.obstacles) / scene.obstacles.size,
-        "elev_std": float(scene.elevation.std()),
+        "elev_std": math.sqrt(np.einsum("ij,ij->", centred, centred) / centred.size),
         "oracle_len": len(scene.oracle_path),
         "endpoint_separation_normalized": separation,
     }

@@ -108,7 +108,7 @@ def search(
     while True:
         for slot in range(n_improved):
             cell = improved[slot]
-            priority = nodes[cell].cost + _lower_bound(nodes, stride, np.int64(cell), aim)
+            priority = nodes[cell].cost + _lower_bound(nodes, stride, int(np.int64(cell)), aim)
             # A priority beyond the ring waits in its last bucket; taking it early is harmless.
             its_band = max(band, int(min((priority - floor) * per_band, band + BUCKETS - 1.0)))
             last_band = max(last_band, its_band)
@@ -143,16 +143,17 @@ def trace(nodes: Nodes, stride: int, source: int, goal: int, moves: Moves) -> tu
     route, total = [goal], 0.0
     while route[-1] != source:
         here = route[-1]
-        for neighbour in range(9):
-            down, across = (neighbour // 3 - 1) * stride, neighbour % 3 - 1
-            before = nodes[here + down + across]
-            cost = _move_cost(before.level, nodes[here].level, down != 0 and across != 0, moves)
+        for index in range(8):
+            down, across = _neighbour(index)
+            before = nodes[here + down * stride + across]
+            length = _ROOT_2 if down and across else 1.0
+            cost = _move_cost(before.level, nodes[here].level, length, moves)
             if (
                 0 <= before.cost < nodes[here].cost
                 and before.cost + cost <= nodes[here].cost * (1 + _TIED)
-                and (moves.cut_corners or _clears_corner(nodes, here, down, across))
+                and (moves.cut_corners or _clears_corner(nodes, here, down * stride, across))
             ):
-                route.append(here + down + across)
+                route.append(here + down * stride + across)
                 total += cost
                 break
         else:
@@ -168,58 +169,73 @@ def _expand(
     nodes: Nodes, stride: int, head: int, allowed: int, moves: Moves, improved: Indices
 ) -> tuple[int, int]:
     """Expand up to `allowed` cells of one list; count them, and the cells noted as improved."""
-    plain = moves.cut_corners and not (moves.climbing or moves.backwards)
-    n_expanded, n_improved = 0, np.uint64(0)
-    cell = np.int64(nodes[head].next)
+    # The released objectives get loops of their own, in which no move tests the flags.
+    entering = moves.cut_corners and not (moves.climbing or moves.backwards)
+    climbing = moves.cut_corners and moves.climbing
+    n_expanded, kept = 0, np.uint64(0)
+    cell = int(np.int64(nodes[head].next))
     while cell != head and n_expanded < allowed:
         here = nodes[np.uint64(cell)]
         cost, level = here.cost, here.level
-        if plain:  # the official objective, with its branches decided beforehand
-            straight, diagonal = cost + moves.size, cost + _ROOT_2 * moves.size
-            for down in range(-1, 2):
-                for across in range(-1, 2):
-                    if down or across:
-                        there = np.uint64(cell + down * stride + across)
-                        rate = nodes[there].level
-                        through = diagonal + _ROOT_2 * rate if down and across else straight + rate
-                        n_improved = _relax(nodes[there], there, through, improved, n_improved)
+        if entering:
+            for index in range(8):
+                down, across = _neighbour(index)
+                there = np.uint64(cell + down * stride + across)
+                length = _ROOT_2 if down and across else 1.0
+                through = cost + length * moves.size + length * nodes[there].level
+                kept = _relax(nodes[there], there, through, improved, kept)
+        elif climbing:
+            for index in range(8):
+                down, across = _neighbour(index)
+                there = np.uint64(cell + down * stride + across)
+                length = _ROOT_2 if down and across else 1.0
+                through = (
+                    cost + length * moves.size + _climb(level, nodes[there].level, length, moves)
+                )
+                kept = _relax(nodes[there], there, through, improved, kept)
         else:
-            for down in range(-1, 2):
-                for across in range(-1, 2):
-                    slanted = down != 0 and across != 0
-                    if (down or across) and (
-                        not slanted
-                        or moves.cut_corners
-                        or _clears_corner(nodes, cell, down * stride, across)
-                    ):
-                        there = np.uint64(cell + down * stride + across)
-                        through = cost + _move_cost(level, nodes[there].level, slanted, moves)
-                        n_improved = _relax(nodes[there], there, through, improved, n_improved)
-        cell = np.int64(here.next)
+            for index in range(8):
+                down, across = _neighbour(index)
+                if moves.cut_corners or _clears_corner(nodes, cell, down * stride, across):
+                    there = np.uint64(cell + down * stride + across)
+                    length = _ROOT_2 if down and across else 1.0
+                    through = cost + _move_cost(level, nodes[there].level, length, moves)
+                    kept = _relax(nodes[there], there, through, improved, kept)
+        cell = int(np.int64(here.next))
         here.next = here.previous = _CLOSED
         n_expanded += 1
     nodes[head].next, nodes[cell].previous = cell, head
-    return n_expanded, np.int64(n_improved)
+    return n_expanded, int(np.int64(kept))
 
 
 @kernel
 def _relax(
-    node: Any, index: np.uint64, cost: float, improved: Indices, count: np.uint64
+    node: Any, index: np.uint64, cost: float, improved: Indices, kept: np.uint64
 ) -> np.uint64:
     """Always write the index, but keep it only if the cost fell."""
     known = node.cost
     node.cost = cost if cost < known else known
-    improved[count] = index
-    return count + np.uint64(cost < known)
+    improved[kept] = index
+    return kept + np.uint64(cost < known)
 
 
 @kernel
-def _move_cost(left: float, entered: float, diagonal: bool, moves: Moves) -> float:
-    length = _ROOT_2 if diagonal else 1.0
-    if not moves.climbing:
-        return length * (moves.size + (left if moves.backwards else entered))
-    per_rise = length * moves.size * moves.per_slope + moves.per_climb
-    return length * moves.size + per_rise * _positive(entered - left)
+def _neighbour(index: int) -> tuple[int, int]:
+    """The eight moves as rows down and columns across, in row-major order."""
+    place = index + (index >= 4)
+    return place // 3 - 1, place % 3 - 1
+
+
+@kernel
+def _move_cost(left: float, entered: float, length: float, moves: Moves) -> float:
+    if moves.climbing:
+        return length * moves.size + _climb(left, entered, length, moves)
+    return length * (moves.size + (left if moves.backwards else entered))
+
+
+@kernel
+def _climb(left: float, entered: float, length: float, moves: Moves) -> float:
+    return (length * moves.size * moves.per_slope + moves.per_climb) * _positive(entered - left)
 
 
 @kernel
@@ -255,7 +271,7 @@ def _typical_move(nodes: Nodes, stride: int, moves: Moves) -> float:
     for cell in range(stride, n_cells - stride, 1 + 2 * (n_cells // 1024)):
         here, there = nodes[cell], nodes[cell + (stride if count % 2 else 1)]
         if min(here.cost, there.cost) > 0:
-            total += _move_cost(here.level, there.level, False, moves)
+            total += _move_cost(here.level, there.level, 1.0, moves)
             count += 1
     return total / count
 
