@@ -143,9 +143,9 @@ def main() -> None:
     print(
         "### The workflow\n\n"
         "The greedy baseline, run serially on scenes built from the sample DEM. The harness's "
-        "share is all the time between saved requests, less the planner's own call and the reading. "
-        "Growth is measured on 64² scenes, repeated under new ids, with no cached qualification; "
-        "the large verdict redraws real scores.\n"
+        "share is all the time between saved requests, less the planner's own call and the "
+        "reading. Growth is measured on 64² scenes, repeated under new ids, with no cached "
+        "qualification; the large verdict redraws real scores.\n"
     )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

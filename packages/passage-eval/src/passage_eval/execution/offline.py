@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import islice
@@ -19,6 +20,7 @@ from passage_eval.execution.references import label_hash, with_qualified_referen
 from passage_eval.execution.tally import Tally
 from passage_eval.io.cohort import Cohort, scene_fingerprint
 from passage_eval.io.per_sample import METRIC_CONTRACT, write_per_sample_npz
+from passage_eval.parallel import map_ordered
 from passage_eval.runs import folders
 from passage_eval.runs.records import Manifest, Qualification, QualifiedTask
 from passage_eval.runs.request_log import saved_requests
@@ -138,7 +140,10 @@ def _tally_routes(every: list[_Series], cohort: Cohort, observer: Observer) -> N
         raise InputError(f"{home}: the dataset no longer holds the tasks that were run, in order")
     with ExitStack() as stack:
         streams = [stack.enter_context(closing(saved_requests(each.folder))) for each in every]
-        for done, (scene, task) in enumerate(zip(cohort, tasks, strict=True), 1):
+        # Unpacking releases the GIL, so the next scene loads while this one is scored.
+        reader = stack.enter_context(ThreadPoolExecutor(1))
+        scenes = map_ordered(reader, cohort.__getitem__, range(len(tasks)))
+        for done, (scene, task) in enumerate(zip(scenes, tasks, strict=True), 1):
             scene = _verified(scene, task, home)
             strata = scene_strata(scene)
             scores: dict[tuple[str, bool], RouteScore] = {}  # repeats mostly give the same route

@@ -20,6 +20,7 @@ from passage_eval.execution import wire
 from passage_eval.execution.loading import Plan, load_planner, source_hashes
 from passage_eval.scoring import route_array
 
+_LARGE_BLOCK_BYTES = 1 << 24
 _CANCELLATIONS = ("KeyboardInterrupt", "CancelledError")
 _MEMORY_ERRORS = ("MemoryError", "OutOfMemoryError")
 
@@ -28,6 +29,9 @@ def main(inference: str, inference_format: str, *folders: str) -> None:
     """Serve requests until the input closes. The first folder becomes the working directory."""
     requests, answers = _take_standard_streams()
     faulthandler.enable()
+    # Once it has freed one large block, glibc reuses memory for the next request's arrays.
+    # Otherwise it maps them afresh, and the page faults cost more than the copies.
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
     start = json.loads(requests.readline())
     try:
         os.chdir(folders[0])
