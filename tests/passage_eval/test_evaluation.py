@@ -4,9 +4,11 @@ import pytest
 from passage_eval import (
     AStarPlanner,
     GreedyToGoalPlanner,
+    InputError,
     InputWarning,
     PlannerOutput,
     PlanResult,
+    Scene,
     build_dataset,
     evaluate_planner,
     load_val_scenes,
@@ -48,6 +50,14 @@ def test_failures_are_counted_with_their_reasons(scenes):
     assert arrays["regret"].tolist() == [0, 999999, 999999, 999999]
     reasons = ["", "said timeout", "not at the goal", "StopIteration"]
     assert all(map(str.__contains__, arrays["problem"], reasons))
+
+
+def test_a_reference_from_another_graph_is_refused():
+    task = ("odd", np.zeros((2, 2)), None, (0, 0), (1, 1), "distance", 0)
+    with pytest.raises(InputError, match=r"odd: .* costing 30, but costs 42\.42"):
+        evaluate_planner(AStarPlanner(), [Scene(*task, [(0, 0), (1, 1)], 30)])
+    with pytest.raises(InputError, match="reference is illegal: the route is empty"):
+        evaluate_planner(AStarPlanner(), [Scene(*task)])
 
 
 def test_a_class_in_place_of_a_planner_is_refused(scenes):

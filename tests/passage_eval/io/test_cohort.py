@@ -158,6 +158,12 @@ def test_a_column_that_is_missing_or_of_another_type_is_refused(tmp_path, column
         load_val_scenes(resolution=4, dataset_path=tmp_path)
 
 
+def test_rows_that_unpack_past_the_limit_are_refused_unread(tmp_path):
+    write_shard(tmp_path, "a.parquet", [row(0) | {"tensor": bytes(20 << 20)}], compression="zstd")
+    with pytest.raises(InputError, match="unpack to more than"):
+        open_cohort(resolution=4, dataset_path=tmp_path)
+
+
 def stored_scenes(root=STORED, **options):
     return load_val_scenes(resolution=8, split="test", dataset_path=root, **options)
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from passage_eval.contracts import PlannerOutput, PlanRequest, PlanResult, Scene
-from passage_eval.errors import InputWarning
+from passage_eval.errors import InputError, InputWarning
 from passage_eval.pooling import Columns, primary_metrics_from_arrays
-from passage_eval.scoring import scene_strata, score_route
+from passage_eval.scoring import check_route, route_cost, scene_strata, score_route
 
 
 def evaluate_planner(planner: Any, scenes: Iterable[Scene]) -> tuple[dict[str, float], Columns]:
@@ -26,6 +26,7 @@ def evaluate_planner(planner: Any, scenes: Iterable[Scene]) -> tuple[dict[str, f
         raise TypeError(f"need an instance with predict_path or plan; got {planner!r}")
     rows, raised = [], []
     for scene in scenes:
+        _check_reference(scene)
         request = PlanRequest.from_scene(scene)
         try:
             path, problem = _answer(planner, request)
@@ -50,6 +51,18 @@ def evaluate_planner(planner: Any, scenes: Iterable[Scene]) -> tuple[dict[str, f
 def score_planner(planner: Any, scenes: Iterable[Scene]) -> dict[str, float]:
     """The metrics of `evaluate_planner`, without its arrays."""
     return evaluate_planner(planner, scenes)[0]
+
+
+def _check_reference(scene: Scene) -> None:
+    """A reference from another graph would shift every regret without a sign."""
+    if problem := check_route(scene.oracle_path, scene).problem:
+        raise InputError(f"sample {scene.sample_id}: its reference is illegal: {problem}")
+    recost = route_cost(scene.oracle_path, scene)
+    if not scene.graph.same_cost(recost, scene.oracle_cost):
+        raise InputError(
+            f"sample {scene.sample_id}: its reference is stored as costing "
+            f"{scene.oracle_cost:.12g}, but costs {recost:.12g} on this graph"
+        )
 
 
 def _answer(planner: Any, request: PlanRequest) -> tuple[Any, str]:

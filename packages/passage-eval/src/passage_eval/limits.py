@@ -18,6 +18,9 @@ MIN_CELL_M, MAX_CELL_M = 1e-3, 1e6
 MAX_SCENES = 10_000_000
 """Scenes in one cohort or one build. The largest released split has 900,000."""
 
+MAX_ROW_EXTRA_BYTES = 16 << 20
+"""Unpacked size of a Parquet row, beyond 16 bytes for each cell of its scene."""
+
 MAX_DEM_CELLS = 2**34
 """Cells of one elevation file. It is read a window at a time."""
 

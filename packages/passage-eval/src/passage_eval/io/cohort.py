@@ -11,9 +11,9 @@ from passage_eval.contracts import GraphSpec, Scene, canonical_cost_model
 from passage_eval.errors import InputError
 from passage_eval.io import layout
 from passage_eval.io.blocks import Footprint, assign_blocks, footprint
-from passage_eval.io.cursor import Cursor
+from passage_eval.io.cursor import Cursor, rows_per_batch
 from passage_eval.io.rows import RowReader, cell_size, check_weight, read_metadata, stored_weight
-from passage_eval.io.shards import Shard, find_shards, require_columns
+from passage_eval.io.shards import Shard, check_size, find_shards, require_columns
 from passage_eval.limits import MAX_SCENES, MAX_SIDE
 
 _PLACEMENT_COLUMNS = [
@@ -66,7 +66,9 @@ class Cohort:
         cursor = vars(self._thread).pop(key := str(os.getpid()), None)
         with shard.reading(sample_id):
             if cursor is None or cursor.shard != shard:
-                cursor = Cursor(shard, self._reader.columns, self._reader.resolution)
+                cursor = Cursor(
+                    shard, self._reader.columns, rows_per_batch(self._reader.resolution)
+                )
             batch, place = cursor.seek(row)
             scene = self._reader.scene(batch, place, sample_id, block)
         vars(self._thread)[key] = cursor
@@ -118,7 +120,7 @@ def open_cohort(
             "use reference_policy: independent_analytic_reference"
         )
     shards = find_shards(resolution, split, dataset_path, dataset_repo, dataset_revision)
-    entries, footprints = _roster(shards, n_samples)
+    entries, footprints = _roster(shards, resolution, n_samples)
     graph = _graph(entries[0], cost_model, cost_weight, stored_references)
     reader = RowReader(resolution, split, task_variant, graph, stored_references, check_references)
     return Cohort(entries, assign_blocks(footprints, block_rule), reader)
@@ -139,11 +141,13 @@ def _check_request(resolution: int, task_variant: str, n_samples: int | None) ->
         raise InputError(f"n_samples must be from 1 to {MAX_SCENES:,}; got {n_samples}")
 
 
-def _roster(shards: Sequence[Shard], n_samples: int | None) -> tuple[list[_Entry], list[Footprint]]:
+def _roster(
+    shards: Sequence[Shard], resolution: int, n_samples: int | None
+) -> tuple[list[_Entry], list[Footprint]]:
     entries: dict[str, _Entry] = {}
     footprints: list[Footprint] = []
     distinct: dict[Footprint, Footprint] = {}
-    placed = (each for shard in shards for each in _placed_rows(shard))
+    placed = (each for shard in shards for each in _placed_rows(shard, resolution))
     for entry, place in islice(placed, n_samples):
         if (first := entries.setdefault(entry.sample_id, entry)) is not entry:
             raise InputError(
@@ -162,11 +166,10 @@ def _roster(shards: Sequence[Shard], n_samples: int | None) -> tuple[list[_Entry
     return list(entries.values()), footprints
 
 
-def _placed_rows(shard: Shard) -> Iterator[tuple[_Entry, Footprint]]:
+def _placed_rows(shard: Shard, resolution: int) -> Iterator[tuple[_Entry, Footprint]]:
     with shard.open() as file, shard.reading():
         require_columns(file, ["id", "metadata"])
-        if file.metadata.num_rows > MAX_SCENES:
-            raise ValueError(f"it has more than {MAX_SCENES:,} rows")
+        check_size(file, resolution)
         batches = file.iter_batches(256, columns=["id", *_PLACEMENT_COLUMNS], use_threads=False)
         for row, stored in enumerate(each for batch in batches for each in batch.to_pylist()):
             if not isinstance(sample_id := stored["id"], str):
@@ -179,7 +182,7 @@ def _placed_rows(shard: Shard) -> Iterator[tuple[_Entry, Footprint]]:
 def _graph(first: _Entry, cost_model: str, weight: float | None, stored: bool) -> GraphSpec:
     """The cohort's graph, from its first row; every other row is held to it when read."""
     with first.shard.reading(first.sample_id):
-        batch, row = Cursor(first.shard, ["metadata"], MAX_SIDE).seek(first.row)
+        batch, row = Cursor(first.shard, ["metadata"], batch_rows=1).seek(first.row)
         metadata = read_metadata(batch["metadata"][row].as_py(), layout.Metadata)
         if stored:
             solved_with = stored_weight(metadata, cost_model)

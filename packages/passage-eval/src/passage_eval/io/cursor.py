@@ -20,12 +20,12 @@ def rows_per_batch(resolution: int) -> int:
 class Cursor:
     """Reads on from the last row asked for, or restarts at the row group of an earlier one."""
 
-    def __init__(self, shard: Shard, columns: Sequence[str], resolution: int) -> None:
+    def __init__(self, shard: Shard, columns: Sequence[str], batch_rows: int) -> None:
         self.shard = shard
         self._file: pq.ParquetFile = shard.open()
         require_columns(self._file, columns)
         self._columns = list(columns)
-        self._batch_rows = rows_per_batch(resolution)
+        self._batch_rows = batch_rows
         groups = self._file.metadata
         sizes = (groups.row_group(group).num_rows for group in range(groups.num_row_groups))
         self._group_starts = [0, *accumulate(sizes)]

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from evalcore.schemas import Provenance
 from passage_eval.errors import InputError
 from passage_eval.io import layout
+from passage_eval.limits import MAX_ROW_EXTRA_BYTES, MAX_SCENES
 
 RELEASED_REPO = "thalesgroup/passage"
 
@@ -80,6 +81,16 @@ def require_columns(file: pq.ParquetFile, columns: Iterable[str]) -> None:
     for column in (path.partition(".")[0] for path in columns):
         if present.count(column) != 1:
             raise ValueError(f"the file needs one column named {column}")
+
+
+def check_size(file: pq.ParquetFile, resolution: int) -> None:
+    """Refuse, from the footer alone, a file that would unpack to far more than its scenes need."""
+    if file.metadata.num_rows > MAX_SCENES:
+        raise ValueError(f"it has more than {MAX_SCENES:,} rows")
+    allowed = 16 * resolution**2 + MAX_ROW_EXTRA_BYTES
+    for group in map(file.metadata.row_group, range(file.metadata.num_row_groups)):
+        if group.total_byte_size > allowed * max(1, group.num_rows):
+            raise ValueError(f"its rows unpack to more than {allowed:,} bytes each")
 
 
 def find_shards(
