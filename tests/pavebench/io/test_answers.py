@@ -70,10 +70,10 @@ def test_equivalent_shapes_give_the_same_row(answer, tmp_path):
     ("change", "declared", "advice"),
     [
         (lambda xy: xy[:, ::-1], {"axisOrder": "yx"}, "axisOrder yx"),
-        (lambda xy: xy / (40, 20), {"coordinateSpace": "normalized_1"}, "normalized_1$"),
-        (lambda xy: xy * (25, 50), {"coordinateSpace": "normalized_1000"}, "normalized_1000"),
+        (lambda xy: xy / (80, 20), {"coordinateSpace": "normalized_1"}, "normalized_1$"),
+        (lambda xy: xy * (12.5, 50), {"coordinateSpace": "normalized_1000"}, "normalized_1000"),
         (
-            lambda xy: (xy * (25, 50))[:, ::-1],
+            lambda xy: (xy * (12.5, 50))[:, ::-1],
             {"coordinateSpace": "normalized_1000", "axisOrder": "yx"},
             "normalized_1000 and axisOrder yx",
         ),
@@ -81,7 +81,8 @@ def test_equivalent_shapes_give_the_same_row(answer, tmp_path):
     ],
 )
 def test_conventions_apply_only_once_declared(change, declared, advice, tmp_path):
-    answer, cases = polygon(*moved(change)), [metadata(imagery=UTM)]
+    answer = polygon(*moved(change))
+    cases = [metadata(imagery=UTM, imageSize={"width": 80, "height": 20})]
     with pytest.warns(pavebench.InputWarning) as caught:
         assert scored(tmp_path, [prediction(answer=answer)], cases).results[0].iou < 0.5
     assert any(re.search(advice, str(warning.message)) for warning in caught)

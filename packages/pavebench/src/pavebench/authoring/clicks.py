@@ -22,8 +22,9 @@ def default_click(parts: Sequence[Part]) -> Point:
     polygon = max(region.polygons, key=lambda each: each.area)
     boundary = parts[0].boundary if len(parts) == 1 else shapely.get_coordinates(polygon.exterior)
     left, top, right, bottom = polygon.bounds
-    steps = (np.arange(_GRID) + 0.5) / _GRID
-    grid = np.meshgrid(left + steps * (right - left), top + steps * (bottom - top), indexing="ij")
+    cells = np.arange(_GRID) + 0.5
+    across, down = left + (right - left) * cells / _GRID, top + (bottom - top) * cells / _GRID
+    grid = np.meshgrid(across, down, indexing="ij")
     for candidates in (opened(boundary).mean(axis=0)[None], np.dstack(grid).reshape(-1, 2)):
         inside = candidates[shapely.contains_xy(polygon, candidates)]
         room = shapely.distance(polygon.boundary, shapely.points(inside))

@@ -1,6 +1,7 @@
 """Polygons as people write them: rings of points, not yet known to be valid."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +39,11 @@ def mapped(parts: Sequence[Part], move: Callable[[Floats], Floats]) -> list[Part
     """Apply `move` to all vertices in one call."""
     before = vertices(parts)
     after = move(before)
-    if after is before:
-        return list(parts)
-    ends = np.cumsum([len(ring) for part in parts for ring in part.rings], dtype=np.int64)
-    rings = iter(np.split(after, ends))
-    return [Part(next(rings), tuple(next(rings) for _ in part.cutouts)) for part in parts]
+    return list(parts) if after is before else split_like(after, [part.rings for part in parts])
+
+
+def split_like(points: Floats, polygons: Sequence[Sequence[Sized]]) -> list[Part]:
+    """Deal points out into parts whose rings are as long as those of `polygons`."""
+    ends = accumulate((len(ring) for rings in polygons for ring in rings), initial=0)
+    pieces = (points[start:stop] for start, stop in pairwise(ends))
+    return [Part(next(pieces), tuple(islice(pieces, len(rings) - 1))) for rings in polygons]

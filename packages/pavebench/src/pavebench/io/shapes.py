@@ -9,7 +9,7 @@ import numpy as np
 from pavebench.errors import InputError
 from pavebench.geometry.arrays import Floats
 from pavebench.geometry.grid import crs_name
-from pavebench.geometry.rings import Part, opened
+from pavebench.geometry.rings import Part, opened, split_like
 from pavebench.io.text import Record, convert
 from pavebench.limits import MAX_NESTING, MAX_VERTICES
 
@@ -37,8 +37,8 @@ class GeoJson(NamedTuple):
 
 def points_of(positions: Sequence[Position]) -> Floats:
     """An (N, 2) array. A third number, such as a height, is dropped."""
-    flat = [number for position in positions for number in position[:2]]
-    return np.array(flat, np.float64).reshape(-1, 2)
+    columns = [[each[0] for each in positions], [each[1] for each in positions]]
+    return np.array(columns, np.float64).T.copy()
 
 
 def read_parts(value: Any) -> list[Part]:
@@ -114,8 +114,6 @@ def _parts(polygons: list[list[Ring]]) -> list[Part]:
     count = sum(len(ring) or 1 for rings in polygons for ring in rings)
     if count > MAX_VERTICES:
         raise InputError(f"{count:,} vertices is over the limit of {MAX_VERTICES:,}")
-    return [
-        Part(points_of(rings[0]), tuple(map(points_of, rings[1:])))
-        for rings in polygons
-        if rings and rings[0]
-    ]
+    kept = [rings for rings in polygons if rings and rings[0]]
+    points = points_of([position for rings in kept for ring in rings for position in ring])
+    return split_like(points, kept)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -20,8 +19,6 @@ Record = dict[str, Any]
 
 FORMAT_VERSION = 1
 """Of cases, and of the lines of manifests, submissions and runs files. Absent means 1."""
-
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class Line(NamedTuple):
@@ -49,11 +46,9 @@ def read_text(path: Path, limit: int = MAX_RECORD_BYTES) -> str:
 
 
 def parse_record(text: str) -> Record:
-    """One JSON object. NaN is let through, so that it fails a prediction and not its file."""
+    """One JSON object, of a format version that this release reads."""
     try:
-        record = json.loads(text)
-        if _ESCAPED_SURROGATE.search(text):
-            json.dumps(record, ensure_ascii=False).encode()  # a lone one could never be written
+        record = _decoded(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
         raise InputError(f"not valid JSON, or cut off ({error.msg}: {place})") from error
@@ -69,6 +64,18 @@ def parse_record(text: str) -> Record:
         except FormatError as error:
             raise InputError(str(error)) from error
     return record
+
+
+def _decoded(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        # Python writes NaN, and that must fail one prediction, not its whole file.
+        value = json.loads(text)
+        json.dumps(
+            value, ensure_ascii=False
+        ).encode()  # refuses text that could not be written back
+        return value
 
 
 def read_record(path: Path, limit: int = MAX_RECORD_BYTES) -> Record:
