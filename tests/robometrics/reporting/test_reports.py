@@ -59,6 +59,12 @@ def test_result_page_in_a_browser(tmp_path):
     assert f"{NAMES[1]}\t{NAMES[2]}" in text
 
 
+def test_a_comparison_kept_in_the_metadata_is_a_table():
+    result = result_of([1, 2])
+    result.metadata["baseline_comparison"] = result_of([4, 5]).compare(result).to_dict()
+    assert '<td class="number">-3</td><td>b</td>' in reporting.render_html_report(result)
+
+
 def test_pose_page_draws_without_the_files():
     poses = Poses(np.eye(3))
     page = reporting.render_html_report(EvaluationResult.from_json(ape(poses, poses).to_json()))

@@ -52,8 +52,8 @@ def evaluate_episodes(
         id_columns: The columns that together identify an episode, if `id` alone does not.
 
     >>> rows = [{"id": n, "seed": n % 3, "success": n < 9, "steps": 40 + n} for n in range(12)]
-    >>> [(metric.name, metric.value) for metric in evaluate_episodes(rows).results]
-    [('success_rate', 0.75), ('steps', 45.5)]
+    >>> evaluate_episodes(rows).get("success_rate").value
+    0.75
     """
     check_confidence(confidence)
     if isinstance(episodes, str | os.PathLike):

@@ -58,7 +58,7 @@ def ape(
     """Absolute pose error. Exits 1 if a threshold fails."""
     from robometrics import odometry
 
-    options.protect([Path(ref), Path(est)], output)
+    options.protect(map(_source_file, (ref, est)), output)
     result = odometry.ape(
         *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
         align=align,
@@ -92,7 +92,7 @@ def rpe(
     """Relative pose error. Exits 1 if a threshold fails."""
     from robometrics import odometry
 
-    options.protect([Path(ref), Path(est)], output)
+    options.protect(map(_source_file, (ref, est)), output)
     result = odometry.rpe(
         *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
         align=align,
@@ -129,3 +129,9 @@ def _source_name(source: str) -> str:
 
     path, topic = split_topic(source)
     return stored_name(path) + (f":{topic}" if topic else "")
+
+
+def _source_file(source: str) -> Path:
+    from robometrics.io.pose_files import split_topic
+
+    return split_topic(source)[0]

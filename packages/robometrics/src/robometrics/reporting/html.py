@@ -15,7 +15,7 @@ from robometrics.reporting import tables, verdicts
 from robometrics.results import ComparisonResult, EvaluationResult
 from robometrics.results.comparison import compare_metrics, gate_failures, gated_metrics
 from robometrics.results.encoding import plain
-from robometrics.results.text import one_line
+from robometrics.results.text import number, one_line
 
 _MOST_TRACKS = 24
 
@@ -74,7 +74,7 @@ def render_html_report(
         pictures=[*galleries.distributions(result), *galleries.pose_pictures(result)],
         worst=worst_table,
         tracks=tracks,
-        baseline=None if baseline is None else _facts(baseline),
+        baseline=None if baseline is None else _stored_comparison(baseline),
         metadata=_facts(_run_metadata(result)),
     )
 
@@ -167,6 +167,17 @@ def _run_metadata(result: EvaluationResult) -> dict[str, Any]:
     if result.provenance is not None:
         facts |= {f"provenance.{key}": value for key, value in facts.pop("provenance").items()}
     return facts
+
+
+def _stored_comparison(stored: object) -> tables.Table:
+    """What `ComparisonResult.to_dict` wrote, a row a metric; anything else as it is."""
+    rows = stored.get("comparisons") if isinstance(stored, Mapping) else None
+    if not (isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows)):
+        return _facts(stored)
+    keys = ("name", "value_a", "value_b", "delta", "winner")
+    values = ([row.get(key) for key in keys] for row in rows)
+    cells = [[number(v) if isinstance(v, float | None) else str(v) for v in row] for row in values]
+    return tables.Table(["Metric", "A", "B", "Delta", "Winner"], cells, right=(1, 2, 3))
 
 
 def _facts(value: object) -> tables.Table:
