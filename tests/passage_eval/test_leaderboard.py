@@ -14,7 +14,8 @@ from passage_eval import (
     submit,
 )
 from passage_eval.errors import InputError
-from tests.passage_eval.workflow import refusal, succeed
+from tests.passage_eval.workflow import cli, refusal, succeed
+from tests.support.mutation import damaged_copies
 
 
 def submission(name, value, **fields):
@@ -95,6 +96,15 @@ def test_names_stay_text(tmp_path):
     assert (row["method_name"], row["path_assd"]) == (f"'{name}", "-0.5")
     assert load_leaderboard(tmp_path)[0]["method_name"] == name
     assert r"&lt;script&gt;\|" in scoreboard_markdown(tmp_path)
+
+
+def test_a_damaged_entry_never_gives_a_traceback(tmp_path):
+    entry = submit(submission("a", 0.5), root=tmp_path) / "entry.json"
+    codes = set()
+    for damaged in damaged_copies(entry.read_bytes(), 100):
+        entry.write_bytes(damaged)
+        codes.add(cli("leaderboard", "--root", tmp_path).code)
+    assert codes == {0, 2}
 
 
 def test_a_root_with_no_entry_is_bad_input(tmp_path):

@@ -145,6 +145,16 @@ def test_resume_refuses_whatever_has_changed(spec_file, tmp_path, task_folder, m
     assert (tmp_path / "run/seed-none/requests.jsonl").read_bytes() == saved
 
 
+def test_latency_from_two_kinds_of_machine_is_not_compared(spec_file, tmp_path, monkeypatch):
+    spec, run = spec_file(measure_latency=True, latency_warmup=0), tmp_path / "run"
+    interrupt(spec, run, monkeypatch, saved=8)
+    monkeypatch.setattr("platform.machine", lambda: "abacus")
+    run_requests(spec, run, resume=True)
+    printed = succeed("compare", "--run", run, "--run", run, "--resamples", 1)
+    assert "resumed on other hardware" in printed
+    assert "Latency is not compared: it was measured on different hardware" in printed
+
+
 def test_resume_names_a_damaged_line(spec_file, tmp_path, monkeypatch):
     interrupt(spec_file(), tmp_path / "run", monkeypatch, saved=2)
     log = tmp_path / "run/seed-none/requests.jsonl"

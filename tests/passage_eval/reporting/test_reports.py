@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.passage_eval.workflow import (
@@ -85,7 +87,10 @@ def test_another_kind_of_file_is_named(exact_run, tmp_path):
 
 def test_a_damaged_comparison_never_gives_a_traceback(comparison, tmp_path):
     codes = set()
-    for damaged in damaged_copies(comparison[0].read_bytes(), 150):
+    stored = read_json(comparison[0])
+    for planner in stored["planners"]:
+        del planner["worst"][1:]  # or most of the damage would fall on pictures
+    for damaged in damaged_copies(json.dumps(stored).encode(), 150):
         (tmp_path / "c.json").write_bytes(damaged)
         codes.add(
             cli("report", "--compare", tmp_path / "c.json", "--output", tmp_path / "r.md").code

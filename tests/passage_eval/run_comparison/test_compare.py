@@ -268,7 +268,7 @@ def test_timed_runs(spec_file, tmp_path):
     )
     median = result["planners"][0]["metrics"]["cost_regret_median"]["value"]
     assert median == pytest.approx(np.median(ours["regret"][1::2]))
-    assert "The budgets differ: none against wall_time_ms 9000." in pair["notes"]
+    assert "The budgets differ: (none) against (wall_time_ms 9000)." in pair["notes"]
 
     both = ("compare", "--run", a, "--run", b)
     assert "budgets differ" in refusal(*both, "--require-identical-limits")

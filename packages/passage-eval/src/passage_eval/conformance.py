@@ -53,6 +53,7 @@ def conform(source: SpecFile, output: Path) -> Conformance:
     if (output / _RESULT).is_file():
         Conformance.read(output / _RESULT)  # proves that `candidate` is an earlier check's
         shutil.rmtree(candidate, ignore_errors=True)
+        (output / _RESULT).unlink()
     folders.check_empty(candidate, "choose another --output")
     scene = _flat_scene()
     requests = _analytic_requests(scene)

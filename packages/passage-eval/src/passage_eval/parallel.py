@@ -1,13 +1,21 @@
 """Running work on threads, on a Dask cluster or on any `concurrent.futures.Executor`."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
-from passage_eval.errors import InputError
+from passage_eval.errors import InputError, InputWarning
 
 _Arguments = ParamSpec("_Arguments")
 _Item = TypeVar("_Item")
@@ -45,7 +53,7 @@ def open_executor(workers: int = 1, scheduler: str | None = None) -> Iterator[Ex
     if scheduler is not None:
         if workers != 1:
             raise InputError("give --workers or --scheduler, not both")
-        with _connect(scheduler) as client:
+        with _joined(scheduler) as client:
             yield DaskExecutor(client)
     elif workers > 1:
         with ThreadPoolExecutor(workers) as threads:
@@ -54,15 +62,25 @@ def open_executor(workers: int = 1, scheduler: str | None = None) -> Iterator[Ex
         yield None
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _joined(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("--scheduler needs Dask; install the extra passage-eval[dask]") from error
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: cannot join a Dask scheduler there: {error}") from error
+    with client:
+        if not client.nthreads():
+            warnings.warn(f"{address}: waiting for a worker to join", InputWarning, stacklevel=1)
+        try:
+            yield client
+        except KilledWorker as error:
+            raise InputError(f"{address}: every worker that took one batch died") from error
+        except CancelledError as error:
+            raise InputError(f"{address}: the scheduler dropped the work, or is gone") from error
 
 
 def is_remote(executor: Executor | None) -> bool:

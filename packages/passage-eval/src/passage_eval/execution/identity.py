@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from evalcore.schemas import Hardware
 from evalcore.storage import canonical_hash, fingerprint_file
@@ -54,12 +53,13 @@ def describe_run(
     """The manifest of the first seed's warm series; the others differ only in saying which."""
     spec_hash = canonical_hash(_settings(spec))
     return Manifest(
-        provenance=replace(Manifest.stamp(), hardware=hardware),
+        provenance=Manifest.stamp(),
         spec=shareable_spec(spec),
         seed=spec.run_seeds[0],
         series="warm",
         repeats=spec.passes["warm"],
         timing_boundary=boundary,
+        hardware=hardware,
         graph=graph,
         spec_hash=spec_hash,
         dataset_hash=qualification.dataset_hash,

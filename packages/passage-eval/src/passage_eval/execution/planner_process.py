@@ -60,7 +60,7 @@ class Launch:
     def _program(self) -> str:
         name = self.source.spec.arguments[0]
         has_folder = Path(name).name != name
-        program = shutil.which(self.source.resolve(name) if has_folder else name)
+        program = shutil.which(str(self.source.resolve(name)) if has_folder else name)
         if program is None:
             fix = "" if has_folder else f"; write ./{name} for one beside the spec"
             raise self.refusal(f"there is no such executable program{fix}")

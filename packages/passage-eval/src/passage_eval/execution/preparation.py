@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from passage_eval.errors import InputError
 from passage_eval.execution.identity import changes_since
 from passage_eval.runs import folders
-from passage_eval.runs.records import Manifest, Qualification
+from passage_eval.runs.records import OTHER_HARDWARE, Manifest, Qualification
 
 
 def check_resumable(output: Path, manifest: Manifest) -> None:
@@ -28,8 +28,17 @@ def lay_out(
         # The warm series first: its manifest is the one that a later resume is checked against.
         for series, repeats in reversed(manifest.spec.passes.items()):
             folder = folders.series_folder(home, series)
-            if not (folder / folders.MANIFEST).exists():
+            if (folder / folders.MANIFEST).exists():
+                _note_other_hardware(folder / folders.MANIFEST, manifest)
+            else:
                 qualification.write(folder / folders.QUALIFICATION)
                 own = replace(manifest, seed=seed, series=series, repeats=repeats)
                 own.write(folder / folders.MANIFEST)
         folders.remember_dataset(home, dataset)
+
+
+def _note_other_hardware(path: Path, now: Manifest) -> None:
+    """A requeued job may land on another node, which spoils its latency but not its routes."""
+    saved = Manifest.read(path)
+    if saved.hardware != now.hardware and not saved.files:
+        replace(saved, notes=[OTHER_HARDWARE]).write(path)

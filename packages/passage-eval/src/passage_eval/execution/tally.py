@@ -167,7 +167,7 @@ class Tally:
             self._rows["latency_ms"],
             boundary=self._manifest.timing_boundary,
             parallel=self._parallel,
-            hardware=self._manifest.provenance.hardware,
+            hardware=self._manifest.hardware,
         )
 
     def _latency_notes(self) -> list[str]:

@@ -72,7 +72,7 @@ def _sidecar(manifest: Manifest, commit: str | None) -> ReproducibilitySidecar:
         operating_point=f"{spec.resolution}x{spec.resolution}/{manifest.graph.cost_model}",
         seeds=spec.seeds or (),
         calibration_decisions_hash=compute_calibration_decisions_hash(spec.calibration_decisions),
-        hardware_stack=spec.hardware_stack or to_jsonable(manifest.provenance.hardware),
+        hardware_stack=spec.hardware_stack or to_jsonable(manifest.hardware),
         batch_size=spec.batch_size,
         dtype=spec.dtype,
         determinism_flag=spec.determinism_flag,

@@ -7,6 +7,7 @@ import numpy as np
 
 from passage_eval.errors import InputError
 from passage_eval.run_comparison.scored_run import ScoredRun, ScoredSeed
+from passage_eval.runs.records import OTHER_HARDWARE
 
 SeedPairs = list[tuple[ScoredSeed, ScoredSeed]]
 
@@ -39,7 +40,10 @@ def latency_obstacle(a: ScoredRun, b: ScoredRun) -> str | None:
         return f"one was {ours.label}, and the other {theirs.label}"
     if ours.parallel:
         return "it was measured in parallel, so it depends on what else was running"
-    return None if ours.hardware == theirs.hardware else "it was measured on different hardware"
+    moved = any(OTHER_HARDWARE in seed.manifest.notes for seed in (*a.seeds, *b.seeds))
+    if moved or ours.hardware != theirs.hardware:
+        return "it was measured on different hardware"
+    return None
 
 
 def _differences(a: ScoredRun, b: ScoredRun, identical_limits: bool) -> Iterator[str]:

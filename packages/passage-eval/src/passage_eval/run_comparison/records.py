@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from evalcore.schemas import Estimate
+from passage_eval.pooling import PRIMARY_METRICS
 from passage_eval.runs.scores import Failure, Latency, WorstRoute
 from passage_eval.runs.stored import Stored
 
@@ -53,6 +54,10 @@ class PlannerSummary(msgspec.Struct, frozen=True, kw_only=True):
     routes_differing_between_repeats: int | None
     strata: list[Stratum]
     worst: list[WorstRoute]
+
+    def __post_init__(self) -> None:
+        if missing := [name for name, _, _ in PRIMARY_METRICS if name not in self.metrics]:
+            raise ValueError(f"metrics lacks {', '.join(missing)}")
 
 
 class Contrast(msgspec.Struct, frozen=True, kw_only=True):

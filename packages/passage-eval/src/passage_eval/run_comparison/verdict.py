@@ -22,7 +22,7 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
     pairs, blocks, obstacle = pair_seeds(a, b), a.blocks, latency_obstacle(a, b)
     notes = [f"Latency is not compared: {obstacle}."] if obstacle else []
     if a.manifest.spec.limits() != b.manifest.spec.limits():
-        notes.append(f"The budgets differ: {_budget(a)} against {_budget(b)}.")
+        notes.append(f"The budgets differ: ({_budget(a)}) against ({_budget(b)}).")
     pair = Pair(
         a=names[0],
         b=names[1],

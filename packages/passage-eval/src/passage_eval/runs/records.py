@@ -5,12 +5,15 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 from msgspec import Meta, field
 
+from evalcore.schemas import Hardware
 from passage_eval.contracts import GraphSpec
 from passage_eval.limits import MAX_PASSES
 from passage_eval.runs.spec import RunSpec, Series
 from passage_eval.runs.stored import Stored
 
 Boundary = Literal["planner_process", "harness_round_trip", "unmeasured"]
+
+OTHER_HARDWARE = "it was resumed on other hardware than it began on"
 
 
 class QualifiedTask(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,6 +47,7 @@ class Manifest(Stored, frozen=True, kw_only=True):
     """How one series of one seed was run.
 
     Attributes:
+        hardware: Where the planner ran, which on a cluster is not where this was written.
         spec_hash: Digest of the spec as written, apart from where its data and results lie.
         procedure_id: Equal for all seeds and series of one planner under one spec.
         files: Digests of the series' other files; empty until its last request is saved.
@@ -56,6 +60,7 @@ class Manifest(Stored, frozen=True, kw_only=True):
     series: Series
     repeats: Annotated[int, Meta(ge=1, le=MAX_PASSES)]
     timing_boundary: Boundary
+    hardware: Hardware
     graph: GraphSpec
     spec_hash: str
     dataset_hash: str

@@ -17,8 +17,9 @@ FEW_TIMED_REQUESTS = 100
 THUMBNAIL_SIDE = 128
 WORST_KEPT = 12
 
-_Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
-_Cell = tuple[int, int]
+_Side = Annotated[int, Meta(ge=2, le=THUMBNAIL_SIDE)]
+_Index = Annotated[int, Meta(ge=0, lt=MAX_SIDE)]
+_Cell = tuple[_Index, _Index]
 
 
 class Latency(msgspec.Struct, frozen=True, kw_only=True):
@@ -85,7 +86,7 @@ class Thumbnail(msgspec.Struct, frozen=True, kw_only=True):
 
     rows: _Side
     cols: _Side
-    stride: _Side
+    stride: Annotated[int, Meta(ge=1, le=MAX_SIDE)]
     cell_size_m: Annotated[float, Meta(gt=0)]
     relief_m: Annotated[float, Meta(ge=0)]
     heights: bytes
