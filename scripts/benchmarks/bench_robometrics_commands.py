@@ -28,7 +28,8 @@ def main() -> None:
         print(
             "### Commands\n\n"
             "Whole processes, best of seven, taking turns with robometrics 0.3.1 and evo 1.38.1, "
-            "each in an environment of its own.\n"
+            "each in an environment of its own. `compare A B [--format F]` does not load typer; "
+            "with other options it does, and starts more slowly.\n"
         )
         print_table(["Work", "Ours", "Peer", "Speed-up", "Target", "Met"], beside_peers(folder))
         print("Reading included, best of three, on generated data.\n")

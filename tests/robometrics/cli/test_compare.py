@@ -43,6 +43,12 @@ def test_the_default_rule_a_tolerance_and_strictness(run):
     assert run("compare a.json b.json --paired --tolerance ade=0.3 --strict").code == 1
 
 
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "junit"])
+@pytest.mark.parametrize("files", ["a.json b.json", "b.json a.json", "a.json absent.json"])
+def test_the_shortcut_past_typer_changes_nothing(files, format, run):
+    assert run(f"compare {files} --format {format}") == run(f"compare --format {format} {files}")
+
+
 def test_every_output_is_written_even_when_the_gate_fails(run):
     outputs = "--output c.json --markdown c.md --junit c.xml --report c.html"
     assert run(f"compare a.json b.json --paired --tolerance ade=0.3 --by task {outputs}").code == 1

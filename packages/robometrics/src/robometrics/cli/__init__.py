@@ -1,81 +1,47 @@
 """The `robometrics` command."""
 
-import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from robometrics._version import __version__
-from robometrics.cli import catalogue, comparing, console, files, odometry, options, scoring
-from robometrics.results.text import one_line
+from robometrics.cli import console
+from robometrics.cli.gates import Format, plain_gate
+from robometrics.results import EvaluationResult
 
 __all__ = ["main"]
-
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input or usage."""
-    return console.run(lambda: app(argv, prog_name="robometrics", standalone_mode=False))
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    return console.run(lambda: _run(arguments))
 
 
-@app.callback(invoke_without_command=True)
-def overview(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    """Score robot trajectories, compare policies and gate releases.
+def _run(arguments: list[str]) -> int:
+    # Loading typer would take three quarters of the time of the plain gate, the commonest call.
+    match arguments:
+        case ["compare", a, b] if _are_paths(a, b):
+            return _compare(a, b, Format.TEXT)
+        case ["compare", a, b, "--format", name] if _are_paths(a, b) and name in list(Format):
+            return _compare(a, b, Format(name))
+    from robometrics.cli.commands import dispatch
 
-    Exit codes: 0 done, 1 a gate or check failed, 2 bad input or usage.
-    """
-    if version or context.invoked_subcommand is None:
-        console.say(f"robometrics {__version__}" if version else context.get_help())
-        raise typer.Exit
+    return dispatch(arguments)
 
 
-@app.command()
-def demo(
-    output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("robometrics-demo"),
-) -> None:
-    """Generate a small example, score and compare two forecasters, and write the report."""
-    from robometrics import demo
-
-    demo.write_inputs(output)
-    console.say(demo.DESCRIPTION)
-    for arguments in demo.commands(output):
-        console.say(f"\n$ robometrics {one_line(shlex.join(arguments))}")
-        if (code := main(arguments)) == console.BAD_INPUT:
-            raise typer.Exit(code)
-    console.say(
-        f"\nThat gate exits {code}. Open {one_line(str(output / 'report.html'))} to see why."
-    )
+def _are_paths(*arguments: str) -> bool:
+    return not any(argument.startswith("-") for argument in arguments)
 
 
-app.command(cls=options.SpacedMetricsCommand)(scoring.evaluate)
-app.command()(comparing.compare)
-app.command()(odometry.ape)
-app.command()(odometry.rpe)
-app.command()(files.report)
-app.command()(files.validate)
-app.command()(files.history)
-app.command()(catalogue.list_metrics)
-app.command()(catalogue.describe)
+def _compare(a: str, b: str, format: Format) -> int:
+    gate = plain_gate(EvaluationResult.load(Path(a)), EvaluationResult.load(Path(b)))
+    console.say(gate.renderers[format]())
+    return 0 if gate.passed else console.GATE_FAILED
 
 
-@app.command()
-def version() -> None:
-    """Print the bare version number."""
-    console.say(__version__)
+def __getattr__(name: str) -> object:
+    if name == "app":
+        from robometrics.cli.commands import app
 
-
-benchmark = typer.Typer(help="List or run fixed sets of metrics and thresholds.")
-benchmark.command("list")(scoring.list_profiles)
-benchmark.command("run")(scoring.run_profile)
-app.add_typer(benchmark, name="benchmark")
+        return app
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,29 +1,17 @@
 """`compare`: the default gate, and the paired one."""
 
-from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
 from robometrics.cli import console, options
 from robometrics.cli.files import load_drawn
+from robometrics.cli.gates import Format, paired_gate, plain_gate
 from robometrics.cli.options import TruthFormat
 from robometrics.results import EvaluationResult
-from robometrics.results.comparison import gate_failures, gated_metrics
-
-if TYPE_CHECKING:
-    from robometrics.comparison import PairedResult
 
 Prediction = Annotated[Path | None, typer.Option(help="That side's predictions, to draw.")]
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    JSON = "json"
-    JUNIT = "junit"
 
 
 def compare(
@@ -63,9 +51,9 @@ def compare(
     results = EvaluationResult.load(a), EvaluationResult.load(b)
     if paired:
         tolerances = options.named_numbers("--tolerance", tolerance)
-        gate = _paired_gate(*results, tolerances, by or [], strict, confidence, worst)
+        gate = paired_gate(*results, tolerances, by or [], strict, confidence, worst)
     else:
-        gate = _plain_gate(*results)
+        gate = plain_gate(*results)
 
     files = {Format.JSON: output, Format.MARKDOWN: markdown, Format.JUNIT: junit}
     console.say(gate.renderers[Format.JSON if json else format]())
@@ -79,53 +67,3 @@ def compare(
         console.write(report, lambda: page)
     if not gate.passed:
         raise typer.Exit(console.GATE_FAILED)
-
-
-class _Gate(NamedTuple):
-    passed: bool
-    renderers: dict[Format, Callable[[], str]]
-    paired: "PairedResult | None" = None
-
-
-def _plain_gate(a: EvaluationResult, b: EvaluationResult) -> _Gate:
-    def junit() -> str:
-        from robometrics.reporting.junit import render_plain_junit
-
-        return render_plain_junit(a, b)
-
-    comparison, failures = a.compare(b), gate_failures(a, b)
-    if not gated_metrics(a, b):
-        console.tell("warning: no metric has a threshold, so this comparison cannot fail")
-    for name, reason in failures.items():
-        console.tell(f"failed: {name}: {reason}")
-    renderers = {
-        Format.TEXT: comparison.to_text,
-        Format.MARKDOWN: comparison.to_markdown,
-        Format.JSON: comparison.to_json,
-        Format.JUNIT: junit,
-    }
-    return _Gate(not failures, renderers)
-
-
-def _paired_gate(
-    a: EvaluationResult,
-    b: EvaluationResult,
-    tolerances: dict[str, float],
-    by: list[str],
-    strict: bool,
-    confidence: float,
-    worst: int,
-) -> _Gate:
-    from robometrics.comparison import compare_paired
-    from robometrics.reporting import render_junit, verdicts
-
-    paired = compare_paired(
-        a, b, tolerances=tolerances, by=by, strict=strict, confidence=confidence, worst=worst
-    )
-    renderers = {
-        Format.TEXT: lambda: verdicts.render_text(paired),
-        Format.MARKDOWN: lambda: verdicts.render_markdown(paired),
-        Format.JSON: paired.to_json,
-        Format.JUNIT: lambda: render_junit(paired),
-    }
-    return _Gate(paired.passed, renderers, paired)

@@ -7,16 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-import typer
-
 from evalcore.storage import write_text
 from robometrics.errors import InputWarning, UnknownMetricError
 from robometrics.results.text import one_line
 
 GATE_FAILED = 1
 BAD_INPUT = 2
-
-_USAGE_ERROR = typer.BadParameter.__bases__[0]  # typer does not export this base class
 
 
 def say(text: str) -> None:
@@ -41,23 +37,17 @@ def write(path: Path | None, render: Callable[[], str]) -> None:
         tell(f"wrote {path}")
 
 
-def run(command: Callable[[], object]) -> int:
+def run(command: Callable[[], int]) -> int:
     """Run a command and return its exit code, turning bad input into one line and code 2."""
     try:
         with _plain_warnings():
-            code = command()
+            return command()
     except OSError as error:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except (ValueError, UnknownMetricError) as error:
         tell(f"error: {error}")
     except MemoryError:
         tell("error: not enough memory for this input; split the data")
-    except Exception as error:
-        if not isinstance(error, _USAGE_ERROR):
-            raise
-        tell(f"error: {' '.join(error.format_message().split())}")  # type: ignore[attr-defined]
-    else:
-        return code if isinstance(code, int) else 0
     return BAD_INPUT
 
 
