@@ -34,7 +34,7 @@ def test_the_planner_equals_scipy_on_real_terrain(name):
 
 @pytest.mark.parametrize(("name", "every"), [("arena.map", 1), ("maze512-32-9.map", 80)])
 def test_published_movingai_lengths(name, every):
-    """Set ALL_MOVINGAI=1 to check every one of the 8,170 queries, which takes about a minute."""
+    """Set ALL_MOVINGAI=1 to check every one of the 8,170 queries, which takes a minute or two."""
     path = shared_path(f"data/passage-eval/movingai/{name}")
     queries = movingai_queries(path, 1 if os.environ.get("ALL_MOVINGAI") else every)
     errors = [abs(solve(task, cut_corners=False).cost - length) for task, length in queries]

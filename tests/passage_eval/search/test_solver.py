@@ -7,6 +7,7 @@ import pytest
 from passage_eval.contracts import GraphSpec, PlanRequest, Scene
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import cost_to_go, solve
+from passage_eval.search.tolls import ring_tolls
 from tests.passage_eval.golden import MODELS, assert_close, cases, mask_of, ridge
 from tests.passage_eval.graph_oracle import MOVES, costs_from, edge_cost
 from tests.passage_eval.terrain import hills, make_scene
@@ -80,8 +81,18 @@ def test_a_limit_is_never_passed(counter):
     assert solve(task, **{f"max_{counter}": ample}).cost == task.oracle_cost
 
 
-def test_the_lower_bound_saves_work():
-    task = make_scene(64, cost_model="energy", start=(30, 30), goal=(40, 40))
+@pytest.mark.parametrize("seed", range(20))
+def test_tolls_sum_the_lowest_level_of_each_ring(seed):
+    task = random_task(seed, "absolute_elevation")
+    rings = np.abs(np.indices(task.elevation.shape).T - task.goal).T.max(axis=0)
+    lowest = [3 * np.abs(task.elevation - 5)[rings == ring].min() for ring in range(rings.max())]
+    found = ring_tolls(task.elevation, task.goal, 3.0, 5.0)
+    assert_close(found[: len(lowest) + 1], np.cumsum([0, *lowest]))
+
+
+@pytest.mark.parametrize("model", ["elevation", "energy"])
+def test_the_lower_bound_saves_work(model):
+    task = make_scene(64, cost_model=model, start=(30, 30), goal=(40, 40))
     assert solve(task).expansions < solve(task, guided=False).expansions
 
 

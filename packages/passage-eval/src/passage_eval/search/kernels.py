@@ -87,16 +87,24 @@ def lay_out(nodes: Nodes, heights: Floats, blocked: Mask, moves: Moves) -> None:
 
 @kernel
 def search(
-    nodes: Nodes, stride: int, source: int, goal: int, moves: Moves, guided: bool, limits: Limits
+    nodes: Nodes,
+    stride: int,
+    source: int,
+    goal: int,
+    moves: Moves,
+    guided: bool,
+    tolls: Floats,
+    limits: Limits,
 ) -> tuple[int, tuple[int, int, int]]:
     """Settle the cost of every cell that can lie on an optimal route; return status and work.
 
+    `tolls` bound what levels cost from each ring around the goal, and may be all zero.
     A goal on the border is never reached, so that every cell is settled.
     """
     per_rise = moves.size * moves.per_slope + moves.per_climb
     row, col = divmod(goal, stride)
     aim = Aim(row, col, nodes[goal].level, moves.size * guided, per_rise * guided)
-    floor = _lower_bound(nodes, stride, source, aim)
+    floor = _lower_bound(nodes, stride, source, aim, tolls)
     per_band = _BANDS_PER_MOVE / _typical_move(nodes, stride, moves)
     heads = len(nodes) - BUCKETS
 
@@ -108,7 +116,8 @@ def search(
     while True:
         for slot in range(n_improved):
             cell = improved[slot]
-            priority = nodes[cell].cost + _lower_bound(nodes, stride, int(np.int64(cell)), aim)
+            ahead = _lower_bound(nodes, stride, int(np.int64(cell)), aim, tolls)
+            priority = nodes[cell].cost + ahead
             # A priority beyond the ring waits in its last bucket; taking it early is harmless.
             its_band = max(band, int(min((priority - floor) * per_band, band + BUCKETS - 1.0)))
             last_band = max(last_band, its_band)
@@ -244,13 +253,14 @@ def _clears_corner(nodes: Nodes, cell: int, down: int, across: int) -> bool:
 
 
 @kernel
-def _lower_bound(nodes: Nodes, stride: int, cell: int, aim: Aim) -> float:
-    """The octile distance to the goal, plus the least that the climb to it can cost."""
+def _lower_bound(nodes: Nodes, stride: int, cell: int, aim: Aim, tolls: Floats) -> float:
+    """The octile distance to the goal, plus the least that climbs or levels can add."""
     row = np.int64(np.uint32(cell) // np.uint32(stride))
     down, across = abs(row - aim.row), abs(cell - row * stride - aim.col)
-    octile = max(down, across) + (_ROOT_2 - 1) * min(down, across)
+    ring = max(down, across)
+    octile = ring + (_ROOT_2 - 1) * min(down, across)
     rise = _positive(aim.level - nodes[np.uint64(cell)].level)
-    return float(aim.per_cell * octile + aim.per_rise * rise)
+    return float(aim.per_cell * octile + aim.per_rise * rise + tolls[np.uint64(ring)])
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from passage_eval.contracts import Cell, EdgeCosts, Floats, Task
 from passage_eval.search import kernels
 from passage_eval.search.solution import FOUND, Limits, Solution, as_solution
+from passage_eval.search.tolls import ring_tolls
 
 _BORDER = 0
 
@@ -33,7 +34,11 @@ def solve(
     moves = _moves(task, backwards=False, cut_corners=cut_corners)
     nodes, stride = _laid_out(task, moves)
     ends = _node(task.start, stride), _node(task.goal, stride)
-    status, work = kernels.search(nodes, stride, *ends, moves, guided, limits)
+    if guided and moves.scale and not moves.climbing:
+        tolls = ring_tolls(task.elevation, task.goal, moves.scale, moves.datum)
+    else:
+        tolls = _no_tolls(task)
+    status, work = kernels.search(nodes, stride, *ends, moves, guided, tolls, limits)
     if status != FOUND:
         return as_solution(status, np.empty((0, 2), np.int64), math.inf, work)
     return as_solution(status, *kernels.trace(nodes, stride, *ends, moves), work)
@@ -46,7 +51,8 @@ def cost_to_go(task: Task) -> Floats:
     """
     moves = _moves(task, backwards=True, cut_corners=True)
     nodes, stride = _laid_out(task, moves)
-    kernels.search(nodes, stride, _node(task.goal, stride), _BORDER, moves, False, Limits())
+    source = _node(task.goal, stride)
+    kernels.search(nodes, stride, source, _BORDER, moves, False, _no_tolls(task), Limits())
     bordered = nodes["cost"][: -kernels.BUCKETS].reshape(-1, stride)
     return np.asarray(np.abs(bordered[1:-1, 1:-1]))
 
@@ -73,6 +79,10 @@ def _laid_out(task: Task, moves: kernels.Moves) -> tuple[kernels.Nodes, int]:
     nodes = np.empty((rows + 2) * (cols + 2) + kernels.BUCKETS, kernels.NODE)
     kernels.lay_out(nodes, task.elevation, task.obstacles, moves)
     return nodes, cols + 2
+
+
+def _no_tolls(task: Task) -> Floats:
+    return np.zeros(max(task.elevation.shape) + 1)
 
 
 def _node(cell: Cell, stride: int) -> int:
