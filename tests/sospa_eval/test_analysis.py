@@ -37,6 +37,12 @@ def test_a_scene_without_a_group_is_refused():
         se.analyse(quietly(*random_set(0)), groups={"scene0": "north"})
 
 
+@pytest.mark.parametrize("other", ["North", " north ", "north."])
+def test_one_group_under_two_spellings_is_refused(other):
+    with pytest.raises(se.InputError, match="look like one"):
+        se.analyse(quietly(*random_set(0, scenes=2)), groups={"scene0": "north", "scene1": other})
+
+
 def test_worst_scenes_by_ap_count_lines_above_the_best_cutoff():
     gts = {"fine": {0: [LINE]}, "bad": {0: [LINE]}, "cluttered": {0: [LINE]}}
     preds = {

@@ -66,6 +66,18 @@ def test_the_gate_applies_before_the_nearest_line_is_chosen():
     assert [result[f"NuscMap_chamfer/divider_AP_thr_{t}"] for t in THRESHOLDS] == [0, 0.5, 0.5]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_gate_among_crowded_short_dashes(seed):
+    rng = np.random.default_rng(seed)
+    dashes = rng.uniform((0, 0), (4, 1), (24, 1, 2)) + np.array([[0, 0], [0.3, 0]])
+    gts = {"a": {0: list(dashes[:4])}}
+    preds = {"a": scene(*dashes[4:], scores=rng.random(20).tolist())}
+    found = quietly(gts, preds, protocol="maptr").scores()["divider"]
+    scenes = oracles.class_lines(gts, preds, 0, 100)
+    expected = oracles.ap_by_threshold(scenes, THRESHOLDS, oracles.gated_chamfer)
+    assert [found[f"AP@{threshold}"] for threshold in THRESHOLDS] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(("protocol", "ap"), [("sospa", 1), ("streammapnet", 0)])
 def test_only_the_default_protocol_rounds_distances_to_single_precision(protocol, ap):
     preds = {"a": scene(np.add(LINE, (0, 0.5 + 1e-9)))}

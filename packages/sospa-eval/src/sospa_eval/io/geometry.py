@@ -16,7 +16,7 @@ from sospa_eval.io.values import as_list, flatten, too_many_points
 from sospa_eval.scenes import Scenes
 
 NO_LINES = Entry([], [], [])
-_MOST_BYTES_A_POINT = 200  # three full-precision numbers, deeply indented
+_MOST_COMMAS = 3 * limits.MAX_POINTS_PER_SCENE  # refuses a huge scene before it is parsed
 
 
 def read_geometry(source: Source, tokens: Sequence[str]) -> tuple[Scenes, Ints]:
@@ -66,7 +66,7 @@ def _from_text(entries: Sequence[Entry], names: Sequence[str]) -> FlatLines | No
             texts.append(b"[%b]" % b",".join(vectors))
         else:
             return None
-        if len(texts[-1]) > limits.MAX_POINTS_PER_SCENE * _MOST_BYTES_A_POINT:
+        if len(texts[-1]) > _MOST_COMMAS and bytes(texts[-1]).count(b",") > _MOST_COMMAS:
             raise InputError(f"{name}: {too_many_points()}")
     return parse_lines(b"".join(texts), len(entries), sum(len(each.labels) for each in entries))
 

@@ -1,5 +1,6 @@
 """Which scenes belong together, such as the frames of one drive."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,4 +25,18 @@ def resampling_units(tokens: Sequence[str], groups: Groups | None) -> Units:
             f"{name}: token {lacking[0]!r} has no group "
             f"({len(lacking)} of {len(tokens)} scenes lack one)"
         )
-    return Units.from_labels("group", [str(by_token[token]) for token in tokens])
+    units = Units.from_labels("group", [str(by_token[token]) for token in tokens])
+    _refuse_look_alikes(name, units.labels.tolist())
+    return units
+
+
+def _refuse_look_alikes(name: str, labels: Sequence[str]) -> None:
+    """One drive under two spellings would count as two, and narrow the intervals."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        folded = unicodedata.normalize("NFKC", label).casefold().strip().rstrip(".")
+        if spellings.setdefault(folded, label) != label:
+            raise InputError(
+                f"{name}: the groups {spellings[folded]!r} and {label!r} look like one; "
+                "spell them the same, or tell them apart by more than case or spacing"
+            )

@@ -6,7 +6,6 @@ import math
 import pickle
 import pickletools
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -23,8 +22,7 @@ def read_pickle(path: FilePath) -> Any:
     if fault >= 0:
         raise InputError(f"{path}: not a pickle, or cut off or damaged at byte {fault}")
     try:
-        with warnings.catch_warnings(action="ignore"):  # escapes in a damaged text pickle
-            return _DataUnpickler(io.BytesIO(data)).load()
+        return _DataUnpickler(io.BytesIO(data)).load()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except Exception as error:  # a damaged pickle can raise anything

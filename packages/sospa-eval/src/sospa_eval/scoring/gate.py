@@ -1,7 +1,5 @@
 """MapTR's gate: two lines can match only if their flat-ended 2 m buffers meet."""
 
-import math
-
 import numpy as np
 
 from sospa_eval._arrays import Flags, Ints
@@ -10,13 +8,14 @@ from sospa_eval.scoring.resampling import Polylines
 
 _BUFFER = 2.0
 _SURELY_INSIDE = 1.5
-_NEARLY_STRAIGHT = 0.95
-_SHORTEST_PLAIN = 1.0
+# Shapely's buffer of a small tangle can lack whole parts, so that lines side by side fail the gate.
+# Among random lines within 1.5 m of each other, that was seen only where both span under 1.6 m.
+_LARGE_ENOUGH = 3.0
 
 
 def buffers_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
     """Building buffers costs more than all the rest, so plain cases are settled without."""
-    meet = _plainly_meet(preds, pair_pred, truth, pair_truth)
+    meet = plainly_meet(preds, pair_pred, truth, pair_truth)
     for pair in np.flatnonzero(~meet):
         import shapely
 
@@ -31,30 +30,23 @@ def buffers_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth
 
 
 @jit
-def _plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
+def plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
+    """Pairs that pass without a doubt; the others may pass or not."""
     meet = np.empty(len(pair_pred), np.bool_)
     for pair in range(len(pair_pred)):
         pred, line = pair_pred[pair], pair_truth[pair]
         meet[pair] = (
-            _has_plain_buffer(preds, pred)
-            and _has_plain_buffer(truth, line)
-            and (_is_beside(preds, pred, truth, line) or _is_beside(truth, line, preds, pred))
+            max(_extent(preds, pred), _extent(truth, line)) >= _LARGE_ENOUGH
+            and _is_beside(preds, pred, truth, line)
+            and _is_beside(truth, line, preds, pred)
         )
     return meet
 
 
 @jit
-def _has_plain_buffer(lines: Polylines, line: int) -> bool:
-    """Shapely's buffer of a speck, or of a tangle narrower than the buffer, can lack parts."""
+def _extent(lines: Polylines, line: int) -> float:
     box = lines.boxes[line]
-    if max(box[2] - box[0], box[3] - box[1]) >= 2 * _BUFFER:
-        return True
-    first, last = lines.offsets[line], lines.offsets[line + 1] - 1
-    length = 0.0
-    for at in range(first, last):
-        length += math.hypot(lines.x[at + 1] - lines.x[at], lines.y[at + 1] - lines.y[at])
-    chord = math.hypot(lines.x[last] - lines.x[first], lines.y[last] - lines.y[first])
-    return chord > max(_NEARLY_STRAIGHT * length, _SHORTEST_PLAIN)
+    return float(max(box[2] - box[0], box[3] - box[1]))
 
 
 @jit
