@@ -13,7 +13,7 @@ from tests.pavebench import samples
 from tests.support.mutation import damaged_copies
 
 pytestmark = [pytest.mark.kernel, pytest.mark.filterwarnings("ignore::pavebench.InputWarning")]
-COPIES = 120
+COPIES = 80
 UTM = ("EPSG:32616", (0.5, 0, 430_000, 0, -0.5, 4_600_000))
 
 

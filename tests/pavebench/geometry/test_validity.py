@@ -118,6 +118,11 @@ def test_a_scribble_is_refused_without_a_repair():
     assert (row.error, row.iou_repaired) == ("invalid_polygon:too_tangled", None)
 
 
+def test_a_pile_of_cutouts_is_refused_without_comparing_them_all():
+    row = pavebench.score_polygon(case(), polygon(LOT, *[ISLAND] * 2000))
+    assert row.error == "invalid_polygon:too_tangled"
+
+
 def test_invalid_gold_is_repaired_with_a_warning():
     with pytest.warns(pavebench.InputWarning, match="overlapping_cutouts.*repaired"):
         truth = case(gold=polygon(LOT, ISLAND, ISLAND))

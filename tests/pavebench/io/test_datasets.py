@@ -55,6 +55,11 @@ def test_the_pixel_size_is_the_first_that_is_stated():
     assert case(imagery={"nativeGsdMeters": 0.2}).gsd_meters == 0.2
 
 
+def test_whole_numbers_as_a_table_exports_them():
+    exported = case(imageSize={"width": 40.0, "height": "20"}, stallGold={"count": 3.0})
+    assert (exported.width, exported.height, exported.stalls.count) == (40, 20, 3)
+
+
 def test_the_manifest_supplies_a_missing_split_and_the_default_task(tmp_path):
     samples.write_json(tmp_path / "a.json", metadata("a"))
     samples.write_json(tmp_path / "b.json", metadata("b", split="dev"))

@@ -104,6 +104,9 @@ def test_an_assumption_is_warned_of(name, mask, doubt, tmp_path):
         ("m.png", painted(10, 90), {"threshold": 90}),
         ("m.png", painted((0, 0, 255), RED), {"threshold": 50}),
         ("m.npy", classes().astype(np.float32), {"classId": 2}),
+        ("m.npy", painted((0, 0, 0), (1, 0, 0)), {"classId": 0}),
+        ("m.npy", painted((1, 0, 0, 0), (0, 0, 0, 1)), {"classId": 3}),
+        ("m.tif", np.moveaxis(painted((0, 1, 0), (0, 0, 1)), -1, 0), {"classId": 2}),
         ("m.npy", painted(-3.2, 0.1, float), {"threshold": 0}),
         ("m.npy", painted((0.5, 0.1, 0.4), (0.3, 0.4, 0.3), float), {"classId": 1}),
         (

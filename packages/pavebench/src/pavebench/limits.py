@@ -17,7 +17,9 @@ MAX_MASK_RUNS = 2_000_000
 MAX_VERTICES = 200_000
 """All rings of one gold or predicted shape."""
 MAX_CROSSINGS = 20_000
-"""Pairs of crossing edges in a shape that is to be repaired."""
+"""Pairs of crossing edges in one shape."""
+MAX_EDGE_NEIGHBOURS = 1_000_000
+"""Pairs of edges whose boxes meet, in a shape that is large, of several parts or invalid."""
 MAX_COORDINATE = 1e9
 """The magnitude of a coordinate, count, latency or cost."""
 MAX_OUTLINE_PIXELS = 8_000_000

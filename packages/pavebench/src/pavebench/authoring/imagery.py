@@ -33,7 +33,7 @@ def load_imagery_source(path: PathLike) -> ImagerySource:
     """Read an imagery config. `redistributable` must be a JSON boolean."""
     record = read_record(Path(path))
     with located(path):
-        return convert(without_nulls(record), ImagerySource)
+        return convert(without_nulls(record), ImagerySource, strict=True)
 
 
 def refuse_restricted(*descriptions: object) -> None:

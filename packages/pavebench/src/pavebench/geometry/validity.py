@@ -8,14 +8,15 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from pavebench.geometry.arrays import Floats, Shapes
+from pavebench.geometry.arrays import Flags, Floats, Shapes
 from pavebench.geometry.region import Region, polygonal
 from pavebench.geometry.rings import Part, vertices, without_repeats
-from pavebench.limits import MAX_COORDINATE, MAX_CROSSINGS
+from pavebench.limits import MAX_COORDINATE, MAX_CROSSINGS, MAX_EDGE_NEIGHBOURS
 
 TOO_FEW_POINTS = "too_few_points"
 NON_FINITE = "non_finite"
 TOO_TANGLED = "too_tangled"
+_ALWAYS_QUICK_VERTICES = 5000
 
 
 class Assembled(NamedTuple):
@@ -32,6 +33,9 @@ def assemble(parts: Sequence[Part]) -> Assembled:
         return Assembled(None, NON_FINITE)
     if np.abs(points).max(initial=0) > MAX_COORDINATE:
         return Assembled(None, "outside_image")
+    rings = [ring for part in parts for ring in part.rings]
+    if (len(parts) > 1 or len(points) > _ALWAYS_QUICK_VERTICES) and _too_tangled(rings):
+        return Assembled(None, TOO_TANGLED)
 
     shapes, faults = [], []
     for part in parts:
@@ -110,16 +114,28 @@ def _share_more_than_points(first: BaseGeometry, second: BaseGeometry) -> bool:
 
 
 def _too_tangled(rings: Sequence[Floats]) -> bool:
-    """Whether there are so many crossings that a repair, which visits each, would not end soon."""
-    ends = np.concatenate([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings])
-    if len(ends) ** 2 <= 2 * MAX_CROSSINGS:
+    """Whether so many edges cross or crowd that checking and repairing would not end soon."""
+    starts = np.concatenate(rings)
+    if len(starts) ** 2 <= 2 * MAX_CROSSINGS:
         return False
-    edges = np.asarray(shapely.linestrings(ends))
+    stops = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
+    edges = np.asarray(shapely.linestrings(np.stack([starts, stops], axis=1)))
     tree = shapely.STRtree(edges)
-    step = max(1, 500_000 // len(edges))
-    found = 0
-    for start in range(0, len(edges), step):
-        found += tree.query(edges[start : start + step], predicate="crosses").shape[1]
-        if found > 2 * MAX_CROSSINGS:
+    step = max(1, MAX_EDGE_NEIGHBOURS // len(edges))
+    neighbours = crossings = 0
+    for first in range(0, len(edges), step):
+        ours, theirs = tree.query(edges[first : first + step])
+        later = theirs > ours + first
+        a, b = starts[ours[later] + first], stops[ours[later] + first]
+        c, d = starts[theirs[later]], stops[theirs[later]]
+        neighbours += len(a)
+        crossings += int(np.count_nonzero(_separates(a, b, c, d) & _separates(c, d, a, b)))
+        if crossings > MAX_CROSSINGS or neighbours > MAX_EDGE_NEIGHBOURS:
             return True
     return False
+
+
+def _separates(a: Floats, b: Floats, c: Floats, d: Floats) -> Flags:
+    """Whether each line through a and b has c and d strictly on opposite sides."""
+    (dx, dy), (cx, cy), (ex, ey) = (b - a).T, (c - a).T, (d - a).T
+    return np.asarray((dx * cy - dy * cx) * (dx * ey - dy * ex) < 0)

@@ -16,7 +16,7 @@ from pavebench.io.coordinates import suspected_convention, to_pixels
 from pavebench.io.masks import read_mask
 from pavebench.io.shapes import Ring, points_of, read_crs, read_geojson, read_parts
 from pavebench.io.text import Record, beside, convert, parse_record, read_text
-from pavebench.limits import MAX_COORDINATE, MAX_OUTLINE_PIXELS, MAX_STALLS
+from pavebench.limits import MAX_COORDINATE, MAX_OUTLINE_PIXELS, MAX_STALLS, MAX_VERTICES
 from pavebench.records.cases import Case, target_of
 from pavebench.records.predictions import (
     INVALID_PREDICTION,
@@ -49,8 +49,8 @@ class Reading:
 
 def read_answer(prediction: Prediction, case: Case, defaults: Conventions) -> Reading:
     """The task alone decides between stalls and an area, whatever keys the line holds."""
-    record = parse_record(prediction.text)
     try:
+        record = _parsed(prediction.text)
         if prediction.track is None:
             raise InputError("the prediction has no `track`")
         if prediction.task == Task.STALL_COUNT:
@@ -88,6 +88,13 @@ def read_stalls(record: Record, case: Case, conventions: Conventions) -> Reading
     return Reading(Stalls(int(written.count), pixels), conventions, [doubt] if doubt else [])
 
 
+def _parsed(text: str) -> Record:
+    # Each point opens a bracket, and counting those is far quicker than building the lists.
+    if text.count("[") > 2 * MAX_VERTICES:
+        raise InputError(f"its points are over the limit of {MAX_VERTICES:,}")
+    return parse_record(text)
+
+
 def _declared(record: Record, defaults: Conventions, keys: tuple[str, ...]) -> Conventions:
     inherited = {key: value for key, value in msgspec.to_builtins(defaults).items() if key in keys}
     own = {key: record[key] for key in keys if record.get(key) is not None}
@@ -105,7 +112,7 @@ def _written_parts(record: Record, prediction: Prediction) -> tuple[list[Part], 
     if record.get("geometryPath") is not None:
         path = beside(prediction.path, convert(record["geometryPath"], str, "geometryPath"))
         with located(path.name):
-            return read_geojson(parse_record(read_text(path)))
+            return read_geojson(_parsed(read_text(path)))
     if record.get("geometry") is not None:
         return read_geojson(record["geometry"])
     if "boundary" in record or "parts" in record:

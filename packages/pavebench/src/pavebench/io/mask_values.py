@@ -31,7 +31,11 @@ def pavement_rule(raster: Raster, conventions: Conventions) -> Rule:
         return _channel_rule(first_row.shape[2], class_id, threshold)
     levels = _levels(raster)
     if raster.is_colour:
-        return _colour_rule(levels[:, None].view(np.uint8), conventions)
+        colours = levels[:, None].view(np.uint8)
+        if planes := _one_hot_planes(colours):
+            by_plane = _channel_rule(planes, class_id, threshold)
+            return Rule(lambda pixels: by_plane.is_pavement(pixels[..., :planes]))
+        return _colour_rule(colours, conventions)
     if raster.palette is None or class_id is not None:
         return _scalar_rule(levels, conventions)
     by_colour = _colour_rule(raster.palette[levels], conventions, indexed=True)
@@ -49,6 +53,12 @@ def _levels(raster: Raster) -> Pixels:
         if len(levels) > _LEVELS_KEPT:
             levels = levels[np.linspace(0, len(levels) - 1, _LEVELS_KEPT).astype(int)]
     return np.asarray(levels)
+
+
+def _one_hot_planes(colours: Pixels) -> int:
+    """How many classes there are, if what was saved as colour is one 0/1 plane a class; else 0."""
+    planes = colours[:, :3] if (colours[:, 3] == 255).all() else colours
+    return planes.shape[1] if planes.max() == 1 and np.ptp(planes, axis=1).any() else 0
 
 
 def _scalar_rule(levels: Pixels, conventions: Conventions) -> Rule:
@@ -124,7 +134,8 @@ def _channel_rule(channels: int, class_id: int | None, threshold: float | None) 
     def is_pavement(pixels: Pixels) -> Flags:
         _require_finite(pixels)
         if threshold is None:
-            return np.asarray(pixels.argmax(axis=-1) == class_id)
+            undecided = (pixels == pixels[..., :1]).all(axis=-1)
+            return np.asarray((pixels.argmax(axis=-1) == class_id) & ~undecided)
         return pixels[..., class_id] >= threshold
 
     return Rule(is_pavement)

@@ -60,7 +60,8 @@ def parse_record(text: str) -> Record:
         raise InputError(f"expected a JSON object, got {type(record).__name__}")
     if "formatVersion" in record:
         try:
-            check_format_version("this record's", record["formatVersion"], FORMAT_VERSION)
+            version = convert(record["formatVersion"], int, "formatVersion")
+            check_format_version("pavebench", version, FORMAT_VERSION)
         except FormatError as error:
             raise InputError(str(error)) from error
     return record
@@ -104,10 +105,13 @@ def write_lines(path: PathLike, records: Iterable[Mapping[str, object]]) -> None
     write_text(path, "".join(to_json(record, indent=None) + "\n" for record in versioned))
 
 
-def convert(value: object, kind: type[T], name: str = "") -> T:
-    """Check decoded JSON against a type. `name` is the key that the value came from."""
+def convert(value: object, kind: type[T], name: str = "", *, strict: bool = False) -> T:
+    """Check decoded JSON against a type. `name` is the key that the value came from.
+
+    Unless `strict`, 40.0 and "40" pass for 40, as tables exported to JSON hold them.
+    """
     try:
-        return msgspec.convert(value, kind)
+        return msgspec.convert(value, kind, strict=strict)
     except msgspec.ValidationError as error:
         raise InputError(f"{name}: {error}" if name else str(error)) from error
 

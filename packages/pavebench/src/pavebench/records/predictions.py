@@ -6,7 +6,7 @@ from pathlib import Path
 from pavebench.geometry.arrays import Floats
 from pavebench.geometry.region import Region
 from pavebench.geometry.runs import Runs
-from pavebench.limits import MAX_CROSSINGS, MAX_OUTLINE_PIXELS
+from pavebench.limits import MAX_OUTLINE_PIXELS
 
 MISSING = "missing_prediction"
 EMPTY_PREDICTION = "empty_prediction"
@@ -22,7 +22,7 @@ _EXPLANATIONS = {
     "cutout_outside_boundary": "a cutout has a vertex outside the boundary",
     "cutout_crosses_boundary": "a cutout crosses or runs along the boundary",
     "overlapping_cutouts": "two cutouts overlap, nest or share an edge",
-    "too_tangled": f"its edges cross over {MAX_CROSSINGS:,} times",
+    "too_tangled": "too many of its edges cross or crowd together",
     "outline_too_long": f"its outline is over {MAX_OUTLINE_PIXELS:,} px long",
 }
 
