@@ -136,8 +136,10 @@ def test_a_used_seed_folder_is_refused(spec_file, tmp_path):
     )
 
 
-def test_a_checkpoint_must_be_a_file(spec_file, tmp_path):
-    spec = spec_file(inference_kwargs={"checkpoint": "absent.pt"})
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_checkpoint_must_be_a_file(spec_file, tmp_path, nested):
+    kwargs = {"checkpoint": "absent.pt"}
+    spec = spec_file(inference_kwargs={"planner_kwargs": kwargs} if nested else kwargs)
     assert "checkpoint: 'absent.pt' is not a file" in refusal(
         "run", "--spec", spec, "--output", tmp_path
     )

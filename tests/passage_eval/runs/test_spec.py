@@ -70,6 +70,7 @@ def test_no_training_seed(load, seeds):
         ("inference_kwargs_by_seed: {5: {}}", "has 5, which is not in seeds"),
         ("inference: planner.py", "module:attribute"),
         ("inference: a:b\ncommand: c", "not both"),
+        ("command: [./plan, 1.10]", "Expected `str`, got `float` - at `$.command[1]`"),
         ("command: ''", "command is empty"),
         ("reference_policy: independent_analytic_reference", "needs reference_cohort_id"),
         ("component_control: {variant: magic}", "$.component_control.variant"),

@@ -65,7 +65,11 @@ def run(
 
     source = load_spec(spec)
     with open_executor(workers, scheduler) as executor, console.observer(as_json) as observer:
-        homes = run_spec(source, output, resume=resume, executor=executor, observer=observer)
+        try:
+            homes = run_spec(source, output, resume=resume, executor=executor, observer=observer)
+        except KeyboardInterrupt:
+            console.tell("Interrupted. Add --resume to finish the run.")
+            raise
     if as_json:
         console.print_json({"seed_folders": [str(home) for home in homes]})
     else:

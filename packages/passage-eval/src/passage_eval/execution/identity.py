@@ -31,13 +31,21 @@ def checkpoint_hashes(source: SpecFile) -> dict[str, str]:
     digest = cache(fingerprint_file)
     hashes = {}
     for seed in source.spec.run_seeds:
-        for name, value in source.spec.kwargs_for(seed).items():
-            if value is None or not any(word in name.lower() for word in ("checkpoint", "bundle")):
-                continue
+        for name, value in _checkpoint_arguments(source.spec.kwargs_for(seed)):
             if not (isinstance(value, str) and source.resolve(value).is_file()):
                 raise InputError(f"{source.name}: {name}: {value!r} is not a file")
             hashes[f"{name} of seed {seed_name(seed)}"] = digest(source.resolve(value))
     return hashes
+
+
+def _checkpoint_arguments(kwargs: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Nested ones too: a component control passes its planner's arguments on."""
+    for name, value in kwargs.items():
+        if any(word in name.lower() for word in ("checkpoint", "bundle")):
+            if value is not None:
+                yield name, value
+        elif isinstance(value, dict):
+            yield from ((f"{name}.{key}", item) for key, item in _checkpoint_arguments(value))
 
 
 def describe_run(

@@ -49,7 +49,7 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     architecture: Label
     decoder_variant: Label = "default"
     inference: str | None = None
-    command: str | list[str | int | float] | None = None
+    command: str | list[str] | None = None  # no numbers: YAML would turn 1.10 into 1.1
     inference_format: Literal["tensor", "request", "scene"] = "tensor"
     inference_kwargs: dict[str, Any] = field(default_factory=dict)
     inference_kwargs_by_seed: dict[int, dict[str, Any]] = field(default_factory=dict)
@@ -128,7 +128,7 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         """`command` as a program and its arguments. No shell ever reads it."""
         if isinstance(self.command, str):
             return shlex.split(self.command, posix=os.name != "nt")
-        return [str(word) for word in self.command or ()]
+        return list(self.command or ())
 
     @property
     def title(self) -> str:
