@@ -190,5 +190,5 @@ def _worst_scenes(evaluation: Evaluation, kept: Flags, count: int) -> list[Scene
             missed=int(missed[middle, index]),
             false=int(false[middle, index]),
         )
-        for index in np.lexsort((tokens, -errors))[:count]
+        for index in np.lexsort((np.array(tokens), -errors))[:count]
     ]
