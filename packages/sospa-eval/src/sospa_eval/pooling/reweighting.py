@@ -46,14 +46,20 @@ def _ap_statistic(rows: Rows, units: Units, label: int) -> Statistic:
     ranked = np.flatnonzero(ranking.hits.any(axis=0)).max(initial=-1) + 1
     unit = units.index[rows.scene[ranking.rows[:ranked]]].astype(np.int64)
     hits = np.ascontiguousarray(ranking.hits.T[:ranked])
-    seen = np.bincount(unit, minlength=units.count)
-    found = np.array([np.bincount(unit, each, units.count) for each in hits.T], dtype=np.float64)
-    truth = units.totals(rows.truth_counts[:, label])
+    counts = np.array(
+        [
+            units.totals(rows.truth_counts[:, label]),
+            np.bincount(unit, minlength=units.count),
+            *(np.bincount(unit, each, units.count) for each in hits.T),
+        ]
+    )
 
     def some_draws(weights: Floats) -> Floats:
         by_unit = np.ascontiguousarray(weights.T)
-        areas = _areas(by_unit, unit, hits, seen @ by_unit, found @ by_unit)
-        return np.asarray(areas.mean(axis=0) / np.maximum(truth @ by_unit, 1))
+        # Not `@`: BLAS would start threads that cost more than this small product.
+        drawn = np.einsum("cu,ud->cd", counts, by_unit, order="C")
+        areas = _areas(by_unit, unit, hits, drawn[1], drawn[2:])
+        return np.asarray(areas.mean(axis=0) / np.maximum(drawn[0], 1))
 
     def ap(weights: Floats) -> Floats:
         starts = range(0, len(weights), _DRAWS_AT_ONCE)
