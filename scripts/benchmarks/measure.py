@@ -47,7 +47,17 @@ def peer_environment(name: str, *requirements: str) -> Path:
         check=True,
     )
     subprocess.run(
-        [*uv, "pip", "install", "--no-sources", "--python", folder, *requirements], check=True
+        [
+            *uv,
+            "pip",
+            "install",
+            "--no-sources",
+            "--compile-bytecode",
+            "--python",
+            folder,
+            *requirements,
+        ],
+        check=True,
     )
     return folder / "bin"
 

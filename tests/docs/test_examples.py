@@ -19,10 +19,12 @@ PAGES = sorted(
 def run_page(page, folder):
     """A process a page, so that no example leans on another page's imports or global state."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    cache = str(folder / ".cache")
     return subprocess.run(
         [sys.executable, examples.__file__, page],
         cwd=folder,
-        env=os.environ | {"PATH": path, "COLUMNS": "100", "PYTHONUTF8": "1"},
+        env=os.environ
+        | {"PATH": path, "COLUMNS": "100", "PYTHONUTF8": "1", "PASSAGE_EVAL_CACHE": cache},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
