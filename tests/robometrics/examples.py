@@ -26,7 +26,7 @@ def saved(folder, name, content):
     return path
 
 
-def write_bag(path, version, topics):
+def write_bag(path, version, topics, compression=None):
     """Write a bag whose topics map to (message type, [(time, x, y, z, qx, qy, qz, qw)])."""
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
@@ -38,6 +38,10 @@ def write_bag(path, version, topics):
     else:
         plugin = rosbag2.StoragePlugin.MCAP if version == "mcap" else rosbag2.StoragePlugin.SQLITE3
         writer = rosbag2.Writer(path, version=9, storage_plugin=plugin)
+    if compression and version == "ros1":
+        writer.set_compression(rosbag1.Writer.CompressionFormat[compression])
+    elif compression:
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     with writer:
         for topic, (kind, rows) in topics.items():
             connection = writer.add_connection(topic, kind, typestore=store)

@@ -196,3 +196,15 @@ def test_help_and_plain_compare_load_no_heavy_library(run):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.endswith("Winner=tie\nloaded:\n")
+
+
+def test_a_result_cannot_replace_a_sample_of_a_folder(run, tmp_path):
+    sample = saved(tmp_path, "paths/a.json", "[[0, 0], [1, 0]]")
+    code, _, err = run("evaluate --pred paths --gt paths --metrics ade --output paths/a.json")
+    assert (code, sample.read_text()) == (2, "[[0, 0], [1, 0]]")
+    assert "is in a folder of samples" in err
+
+
+def test_all_fails_a_gated_metric_that_lacks_its_inputs(run):
+    code, _, err = run(f"{MANY} all --threshold collision_rate=0")
+    assert (code, err.splitlines()[-1]) == (1, "failed: collision_rate: in error")

@@ -99,6 +99,17 @@ def test_a_slice_of_one_group_is_reported_as_untested():
     assert verdicts == [True, False]
 
 
+@pytest.mark.parametrize(("loss", "failed"), [(50, ["ade [task=b]"]), (0.25, [])])
+def test_a_slice_of_one_group_fails_on_a_loss_past_the_tolerance(loss, failed):
+    slices = {"task": list("aaaaab")}
+    changed = BASE + np.array([-1, -1, -1, -1, -1, loss])
+    results = result_of(BASE, slices=slices), result_of(changed, slices=slices)
+    with pytest.warns(InputWarning, match="judged without a test"):
+        paired = gate(*results, 0.5, by="task")
+    assert [check.name for check in paired.checks if check.failures] == failed
+    assert paired.passed == (not failed)
+
+
 @pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
 @pytest.mark.parametrize(
     ("candidate", "failure"),

@@ -242,3 +242,15 @@ def test_gaps_are_scored_only_by_metrics_that_ignore_time():
 def test_bad_arguments(arguments, message):
     with pytest.raises(EvaluationInputError, match=message):
         three(**arguments)
+
+
+def test_a_threshold_says_which_samples_it_does_not_cover():
+    with pytest.warns(InputWarning, match="grasp_success_rate: undefined on 1 of 2 samples"):
+        result = Evaluator().evaluate_dataset(
+            predictions=np.zeros((2, 1, 2)),
+            ground_truths=np.zeros((2, 1, 2)),
+            metrics="grasp_success_rate",
+            thresholds={"grasp_success_rate": 0.5},
+            per_sample={"attempts": [[1], [0]], "successes": [[1], [0]]},
+        )
+    assert (result.results[0].value, result.strict_passed) == (1, True)

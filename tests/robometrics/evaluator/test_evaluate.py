@@ -123,10 +123,15 @@ def test_thresholds_follow_the_direction_and_include_their_end():
     assert [metric.passed for metric in result.results] == [True, False, True]
 
 
-@pytest.mark.parametrize("metrics", ["ade", "all"])
-def test_a_threshold_that_gates_nothing_warns(metrics):
+def test_a_threshold_on_a_metric_that_was_not_selected_warns():
     with pytest.warns(InputWarning, match="gate nothing: min_ade"):
-        evaluate(metrics=metrics, thresholds={"minade": 1})
+        evaluate(metrics="ade", thresholds={"minade": 1})
+
+
+def test_all_does_not_skip_a_gated_metric():
+    result = evaluate(metrics="all", thresholds={"ade": 9, "collision_rate": 0})
+    assert result.strict_passed is False
+    assert result.get("collision_rate").error.startswith("missing input: actor_trajs")
 
 
 @pytest.mark.parametrize(

@@ -138,3 +138,25 @@ def test_one_transform_of_a_tf_topic(tmp_path):
     assert_same(load_poses(f"{file}:/tf:map.base"))
     with pytest.raises(InputError, match=r"name one transform.*found map\.base"):
         load_poses(f"{file}:/tf")
+
+
+COMPRESSED = [("ros1", "BZ2"), ("ros1", "LZ4"), ("mcap", "STORAGE"), ("db3", "MESSAGE")]
+ODOMETRY = {"/odom": ("nav_msgs/msg/Odometry", TUM.tolist())}
+
+
+@pytest.mark.parametrize(("version", "compression"), COMPRESSED)
+def test_compressed_bags_are_read_up_to_the_limit(version, compression, tmp_path, monkeypatch):
+    name = "a.bag" if version == "ros1" else "a"
+    bag = write_bag(tmp_path / name, version, ODOMETRY, compression)
+    assert_same(load_poses(f"{bag}:/odom"))
+    monkeypatch.setattr("robometrics.io.chunks.MAX_CHUNK_BYTES", 500)
+    with pytest.raises(InputError, match="decompresses to more than the limit of 500 bytes"):
+        load_poses(f"{bag}:/odom")
+
+
+def test_a_chunk_is_not_expanded_past_its_declared_size(tmp_path):
+    bag = write_bag(tmp_path / "a.bag", "ros1", ODOMETRY, "LZ4")
+    before, _, after = bag.read_bytes().partition(b"size=")
+    bag.write_bytes(before + b"size=" + (100).to_bytes(4, "little") + after[4:])
+    with pytest.raises(InputError, match="a chunk is larger than it declares"):
+        load_poses(f"{bag}:/odom")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from robometrics import EvaluationHistory, EvaluationResult
-from tests.robometrics.original import calls
+from tests.robometrics.original import calls, exchange
 from tests.robometrics.results.examples import STORED, assert_close
 from tests.support.shared import REPOSITORY
 
@@ -37,3 +37,9 @@ def test_files_survive_a_trip_through_the_original(kind, name):
     assert (
         kind.from_json(rewritten).to_dict() == kind.from_json((STORED / name).read_text()).to_dict()
     )
+
+
+def test_the_recorded_history_is_what_the_original_writes():
+    recorded = json.loads((STORED / "history-0.3.1.json").read_text())
+    written = json.loads(run_original(exchange.__file__))
+    assert_close(written, recorded)

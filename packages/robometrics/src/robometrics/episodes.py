@@ -21,6 +21,7 @@ from robometrics.io.files import PathLike
 from robometrics.pooling import SampleScores, pool_dataset
 from robometrics.results import EvaluationResult
 from robometrics.results.samples import Samples
+from robometrics.results.thresholds import DIRECTION_UNKNOWN
 
 __all__ = ["evaluate_episodes"]
 
@@ -122,7 +123,7 @@ def _direction_from_words(name: str) -> bool | None:
 def _scores(log: Episodes, name: str, higher: bool | None, gated: bool) -> SampleScores:
     traits: dict[str, object] = {"category": "task", "higher_is_better": bool(higher)}
     if higher is None:
-        traits["direction_unknown"] = True
+        traits[DIRECTION_UNKNOWN] = True
     values = log.numbers[name]
     scores = SampleScores(name, values, "ratio" if name == "success_rate" else "", traits)
     gaps = np.flatnonzero(np.isnan(values)).tolist()

@@ -6,6 +6,9 @@ MAX_TEXT_BYTES = 256 * 2**20
 MAX_DECODED_BYTES = 2**30
 """What one `.npy`, `.npz` or Parquet file holds once decompressed, with numbers as float64."""
 
+MAX_CHUNK_BYTES = 256 * 2**20
+"""One chunk or message of a bag or MCAP file, once decompressed. Recorders write about 1 MiB."""
+
 MAX_COLUMNS = 1_000
 """Columns of a table."""
 

@@ -10,7 +10,7 @@ from robometrics.errors import InputError
 from robometrics.io.files import PathLike, read_json
 from robometrics.io.tables import MissingHeaderError, read_csv
 from robometrics.io.trajectories import JSON_CONTAINERS, finite_number
-from robometrics.results.text import one_line
+from robometrics.results.escaping import printable
 
 __all__ = ["DatasetValidationResult", "ValidationIssue", "validate_dataset"]
 
@@ -68,7 +68,7 @@ class DatasetValidationResult:
             "issues: none" if self.passed else "issues:",
             *map(_issue_line, self.issues),
         ]
-        return "\n".join(map(one_line, lines))
+        return "\n".join(map(printable, lines))
 
     def _add(
         self, code: str, message: str, field: str | None = None, index: int | None = None

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from robometrics.adapters.base import Adapter
 from robometrics.errors import InputError
+from robometrics.io.chunks import check_chunks
 from robometrics.io.files import PathLike, read_json, reading
 from robometrics.io.trajectories import (
     JSON_CONTAINERS,
@@ -96,6 +97,7 @@ class MCAPAdapter(_TopicAdapter):
             raise ImportError("MCAPAdapter needs the [mcap] extra: install mcap") from error
 
         with reading(path, "MCAP"), Path(path).open("rb") as file:
+            check_chunks(Path(path))
             topics = None if self.topic is None else [self.topic]
             return self._gather(path, _json_messages(path, make_reader(file).iter_messages(topics)))
 

@@ -9,7 +9,8 @@ from evalcore.storage import to_json
 from robometrics.cli import console, options
 from robometrics.errors import InputError
 from robometrics.registry import MetricDefinition, registry
-from robometrics.results.text import markdown_table, one_line
+from robometrics.results.escaping import printable
+from robometrics.results.text import markdown_table
 
 
 class ListFormat(StrEnum):
@@ -67,7 +68,7 @@ def describe(
         "Required inputs:": ", ".join(metric.required_inputs),
     }
     for label, value in facts.items():
-        console.say(f"{label:<12} {one_line(value) or '-'}")
+        console.say(f"{label:<12} {printable(value) or '-'}")
 
 
 def _better(metric: MetricDefinition) -> str:

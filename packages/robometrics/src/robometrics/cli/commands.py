@@ -10,7 +10,7 @@ import typer
 from robometrics._version import __version__
 from robometrics.cli import catalogue, comparing, console, files, odometry, options, scoring
 from robometrics.errors import InputError
-from robometrics.results.text import one_line
+from robometrics.results.escaping import printable
 
 _USAGE_ERROR = typer.BadParameter.__bases__[0]  # typer does not export this base class
 
@@ -57,10 +57,10 @@ def demo(
     demo.write_inputs(output)
     console.say(demo.DESCRIPTION)
     for arguments in demo.commands(output):
-        console.say(f"\n$ robometrics {one_line(shlex.join(arguments))}")
+        console.say(f"\n$ robometrics {printable(shlex.join(arguments))}")
         code = dispatch(arguments)
     console.say(
-        f"\nThat gate exits {code}. Open {one_line(str(output / 'report.html'))} to see why."
+        f"\nThat gate exits {code}. Open {printable(str(output / 'report.html'))} to see why."
     )
 
 

@@ -1,18 +1,19 @@
 """Printing: results on standard output; errors and warnings, one line each, on standard error."""
 
+import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
 from evalcore.storage import write_text
 from robometrics.errors import InputWarning, UnknownMetricError
-from robometrics.results.text import one_line
+from robometrics.results.escaping import printable
 
 GATE_FAILED = 1
 BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 def say(text: str) -> None:
@@ -23,11 +24,11 @@ def say(text: str) -> None:
 
 def tell(text: str) -> None:
     """Print one line that is no part of the result."""
-    _print(one_line(text), sys.stderr)
+    _print(printable(text), sys.stderr)
 
 
 def wrote(path: Path) -> None:
-    say(f"wrote {one_line(str(path))}")
+    say(f"wrote {printable(str(path))}")
 
 
 def write(path: Path | None, render: Callable[[], str]) -> None:
@@ -40,8 +41,11 @@ def write(path: Path | None, render: Callable[[], str]) -> None:
 def run(command: Callable[[], int]) -> int:
     """Run a command and return its exit code, turning bad input into one line and code 2."""
     try:
-        with _plain_warnings():
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             return command()
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except OSError as error:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except (ValueError, UnknownMetricError) as error:
@@ -51,15 +55,10 @@ def run(command: Callable[[], int]) -> int:
     return BAD_INPUT
 
 
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", InputWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-        yield
-
-
 def _print(text: str, stream: TextIO) -> None:
-    # A Windows pipe may be unable to encode a name; an escape is better than a failed gate.
-    encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    encoding = stream.encoding or "utf-8"  # a Windows pipe may be unable to encode a name
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:  # as after `| head`; the files and the exit code are still wanted
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

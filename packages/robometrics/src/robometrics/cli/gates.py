@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from robometrics.cli import console
 from robometrics.results import EvaluationResult
-from robometrics.results.comparison import gate_failures, gated_metrics
+from robometrics.results.gate import gate_cautions, gate_failures
 
 if TYPE_CHECKING:
     from robometrics.comparison import PairedResult
@@ -32,8 +32,8 @@ def plain_gate(a: EvaluationResult, b: EvaluationResult) -> Gate:
         return render_plain_junit(a, b)
 
     comparison, failures = a.compare(b), gate_failures(a, b)
-    if not gated_metrics(a, b):
-        console.tell("warning: no metric has a threshold, so this comparison cannot fail")
+    for caution in () if failures else gate_cautions(a, b):
+        console.tell(f"warning: {caution}")
     for name, reason in failures.items():
         console.tell(f"failed: {name}: {reason}")
     renderers = {

@@ -82,6 +82,14 @@ def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
             raise InputError(f"{output}: is also an input; write to another file")
 
 
+def protect_folders(folders: Iterable[Path | None], output: Path) -> None:
+    """Stop before a result replaces a sample of a dataset folder, or is left to pass for one."""
+    if any(
+        folder is not None and folder.resolve() == output.resolve().parent for folder in folders
+    ):
+        raise InputError(f"{output}: is in a folder of samples; write to another folder")
+
+
 def load_packs(modules: Iterable[str] | None) -> None:
     from robometrics.registry import load_pack
 

@@ -9,7 +9,8 @@ import typer
 from robometrics.cli import console
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
-from robometrics.results.text import number, one_line
+from robometrics.results.escaping import printable
+from robometrics.results.text import number
 
 
 def stored_name(path: Path) -> str:
@@ -65,4 +66,4 @@ def _print_scores(result: EvaluationResult, confidence: float) -> None:
     intervals = result_intervals(result, confidence)
     console.say(tables.score_table(result, intervals).text())
     for note in filter(None, [verdicts.match_summary(result), tables.interval_note(intervals)]):
-        console.say(one_line(note))
+        console.say(printable(note))

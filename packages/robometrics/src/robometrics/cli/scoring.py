@@ -75,6 +75,7 @@ def evaluate(
             higher_is_better=higher_is_better,
             lower_is_better=lower_is_better,
         )
+        options.protect_folders([pred, gt if gt_format is TruthFormat.AUTO else None], output)
         options.load_packs(pack)
         result = evaluate_files(
             pred,

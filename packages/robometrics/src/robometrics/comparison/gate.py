@@ -24,9 +24,9 @@ from robometrics.errors import InputError, InputWarning, UnknownMetricError
 from robometrics.intervals import check_confidence
 from robometrics.registry import registry
 from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.comparison import gated_metrics
+from robometrics.results.gate import gated_metrics
 from robometrics.results.text import number
-from robometrics.results.thresholds import meets_threshold
+from robometrics.results.thresholds import DIRECTION_UNKNOWN, meets_threshold
 
 
 def compare_paired(
@@ -42,7 +42,8 @@ def compare_paired(
     """Test, sample by sample, whether the candidate is worse than the baseline beyond noise.
 
     A metric is gated if either result gives it a threshold, or if it has a tolerance. The gate
-    fails on a gated metric that is worse, missing, in error or past its threshold.
+    fails on a gated metric that is worse, missing, in error or past its threshold. A slice of one
+    group cannot be tested, so it fails on any worsening above the tolerance.
 
     Args:
         tolerances: By metric, the worsening that is acceptable; 0 for other gated metrics.
@@ -126,7 +127,7 @@ def _values(pairing: Pairing, name: str, gated: bool) -> PairedValues | None:
     first, second = pairing.baseline.get(name), pairing.candidate.get(name)
     if first is None or second is None:
         return None
-    unknown = any(side.metadata.get("direction_unknown") for side in (first, second))
+    unknown = any(side.metadata.get(DIRECTION_UNKNOWN) for side in (first, second))
     if unknown or first.higher_is_better != second.higher_is_better:
         if gated:
             raise InputError(
@@ -219,11 +220,18 @@ def _judged(check: Check, strict: bool) -> Check:
         reason = f"worse by more than its tolerance of {number(check.tolerance)}"
     elif check.slice is None and not check.failures and check.p_value is None:
         reason = "defined in too few groups to be tested"
+    elif check.p_value is None and _exceeds_tolerance(check) and not check.failures:
+        reason = "worse than its tolerance in its only group, where noise cannot be told from loss"
     elif strict and check.outcome is Outcome.UNDECIDED:
         reason = "undecided, which a strict gate fails"
     else:
         return check
     return replace(check, failures=(*check.failures, reason))
+
+
+def _exceeds_tolerance(check: Check) -> bool:
+    measured = check.worsening.value if check.worsening else None
+    return measured is not None and measured > check.tolerance
 
 
 def _most_regressed(
@@ -251,6 +259,6 @@ def _notes(
             yield f"{name}: {undefined} samples lack a value on one side or both and are not paired"
     if untested := {check.slice for check in checks if check.slice and check.p_value is None}:
         yield (
-            f"{len(untested)} slices have fewer than 2 {pairing.unit}s and were not tested "
-            f"(first: {min(untested)})"
+            f"{len(untested)} slices have fewer than 2 {pairing.unit}s and are judged "
+            f"without a test (first: {min(untested)})"
         )

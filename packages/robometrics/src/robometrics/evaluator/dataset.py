@@ -88,12 +88,24 @@ class _Scorer:
         if not (self.job.named or self.attempted.any()):
             return None
         # A gate must not pass, nor a mean improve, because awkward samples dropped out.
-        required = self.job.named or self.job.threshold is not None
         for stack, rows, reason in self.inapplicable:
-            if required or stack.predictions is None:
+            if self.job.named or stack.predictions is None:
                 self._fail(stack.positions[rows], reason)
         self.scores.skipped = np.flatnonzero(~self.attempted).tolist()
+        if self.job.threshold is not None:
+            self._warn_of_undefined()
         return self.scores
+
+    def _warn_of_undefined(self) -> None:
+        undefined = np.isnan(self.scores.values) & self.attempted
+        undefined[list(self.scores.errors)] = False
+        if undefined.any():
+            warnings.warn(
+                f"{self.scores.name}: undefined on {undefined.sum()} of {len(undefined)} samples, "
+                "which its threshold does not cover",
+                InputWarning,
+                stacklevel=7,
+            )
 
     def _alike(self, stack: Stack) -> list[Positions]:
         """Rows that agree in every input that cannot be stacked."""

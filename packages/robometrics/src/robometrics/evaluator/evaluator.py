@@ -43,7 +43,8 @@ class Evaluator:
             metrics: Names, or `"all"` for every metric that applies to the inputs. A named metric
                 that does not apply, or that raises, gives a result with `metadata["error"]`.
             categories: Narrows `"all"`.
-            thresholds: By metric, the worst value that passes. A metric in error fails.
+            thresholds: By metric, the worst value that passes. A metric in error fails, and so
+                does one that `"all"` would otherwise skip.
             metric_kwargs: By metric, arguments that only it gets.
             inputs: Further data and settings, such as `dt` or `actor_trajs`. Each reaches every
                 metric with a parameter of its name.

@@ -28,7 +28,7 @@ class Job:
     """One metric as it was requested.
 
     Attributes:
-        named: Whether the caller named it, as opposed to asking for all that apply.
+        named: Whether the caller named or gated it, as opposed to asking for all that apply.
         overrides: Its entry in `metric_kwargs`.
     """
 
@@ -126,7 +126,12 @@ def make_request(
             {each.name: each for each in map(registry.get, _listed(metrics))}.values()
         )
     jobs = [
-        Job(each, not automatic, limits.get(each.name), overrides.get(each.name, {}))
+        Job(
+            each,
+            named=not automatic or each.name in limits,
+            threshold=limits.get(each.name),
+            overrides=overrides.get(each.name, {}),
+        )
         for each in definitions
     ]
     return Request(jobs, wanted, limits, automatic)

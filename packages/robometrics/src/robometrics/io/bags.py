@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from robometrics.errors import InputError
-from robometrics.io.files import check_size, reading
+from robometrics.io.chunks import check_chunks, check_message
+from robometrics.io.files import check_size, list_files, reading
 from robometrics.io.poses import Poses, timed_poses
 from robometrics.limits import MAX_POSES
 
@@ -35,11 +36,14 @@ def load_bag_topic(path: Path, topic: str | None) -> Poses:
     name = f"{path}:{topic}"
     channel, _, frames = (topic or "").partition(":")
     with reading(path, "a ROS bag"):
-        path.stat()
+        for file in _storage_files(path):
+            check_chunks(file)
         # Bags from before ROS 2 Iron do not carry their message definitions.
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
             connections = _connections(path, reader, channel)
             check_size(name, sum(c.msgcount for c in connections), MAX_POSES, "messages")
+            if getattr(reader.readers[0], "compression_mode", None) == "message":
+                _check_messages(path, connections[0].topic)
             messages: Iterator[Any] = (
                 reader.deserialize(raw, connection.msgtype)
                 for connection, _, raw in reader.messages(connections)
@@ -51,6 +55,21 @@ def load_bag_topic(path: Path, topic: str | None) -> Poses:
         raise InputError(f"{name}: the topic has no messages")
     xyzw = None if connections[0].msgtype == _POINT else rows[:, 4:]
     return timed_poses(name, rows[:, 0], rows[:, 1:4], xyzw)
+
+
+def _storage_files(path: Path) -> list[Path]:
+    return list_files(path, BAG_SUFFIXES) if path.is_dir() else [path]
+
+
+def _check_messages(path: Path, topic: str) -> None:
+    """Opened apart from its folder, a storage file gives its messages still compressed."""
+    from rosbags.rosbag2 import Reader
+
+    for file in _storage_files(path):
+        with Reader(file) as reader:
+            if connections := [c for c in reader.connections if c.topic == topic]:
+                for _, _, compressed in reader.messages(connections):
+                    check_message(f"{file}:{topic}", compressed)
 
 
 def _connections(path: Path, reader: Any, topic: str) -> list[Any]:

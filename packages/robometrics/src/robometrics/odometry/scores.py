@@ -13,7 +13,7 @@ from robometrics.arrays import Floats, as_number, non_negative, positive, positi
 from robometrics.errors import InputError, InputWarning
 from robometrics.io.poses import Poses
 from robometrics.odometry.alignment import ALIGNMENTS, fit_alignment
-from robometrics.odometry.association import associate
+from robometrics.odometry.association import Rows, associate
 from robometrics.odometry.pose_errors import (
     RELATION_UNITS,
     absolute_errors,
@@ -26,6 +26,7 @@ from robometrics.results.provenance import record_provenance
 from robometrics.results.thresholds import meets_threshold
 
 _LOW_SHARE = 0.5
+_LOST_STRIDES = 10
 _SKETCH_POINTS = 500
 
 
@@ -126,7 +127,7 @@ def _match(
     transform = fit_alignment(truth, found, align)
     shares = {
         "matched_share": len(truth) / min(len(reference), len(estimate)),
-        "covered_share": _duration(truth) / _duration(reference) if _duration(reference) else 1.0,
+        "covered_share": _covered_share(reference, reference_rows),
     }
     for name, share in shares.items():
         if share < _LOW_SHARE:
@@ -146,8 +147,15 @@ def _match(
     return _Match(truth, transform.apply(found), shares, facts, settings, _fingerprint(reference))
 
 
-def _duration(poses: Poses) -> float:
-    return float(len(poses) if poses.times is None else poses.times[-1] - poses.times[0])
+def _covered_share(reference: Poses, rows: Rows) -> float:
+    """Gaps are measured in reference poses, so that the reference's own dropouts are none."""
+    times = reference.times
+    if times is None or times[-1] == times[0]:
+        return 1.0
+    strides = np.diff(rows)
+    usual = max(float(np.median(strides)), 1) if len(strides) else 1
+    lost = np.diff(times[rows])[strides > _LOST_STRIDES * usual].sum()
+    return float((times[rows[-1]] - times[rows[0]] - lost) / (times[-1] - times[0]))
 
 
 def _fingerprint(poses: Poses) -> str:

@@ -13,9 +13,11 @@ from robometrics.io.dataset import Dataset
 from robometrics.io.files import PathLike, read_json
 from robometrics.reporting import tables, verdicts
 from robometrics.results import ComparisonResult, EvaluationResult
-from robometrics.results.comparison import compare_metrics, gate_failures, gated_metrics
+from robometrics.results.comparison import compare_metrics
 from robometrics.results.encoding import plain
-from robometrics.results.text import number, one_line
+from robometrics.results.escaping import printable
+from robometrics.results.gate import gate_cautions, gate_failures, gated_metrics
+from robometrics.results.text import number
 
 _MOST_TRACKS = 24
 
@@ -114,7 +116,7 @@ def _plain_content(baseline: EvaluationResult, candidate: EvaluationResult) -> d
         "headline": f"{'FAIL' if failures else 'PASS'}: {len(failures)} of {len(gated)} "
         "gated metrics failed.",
         "findings": [f"{name}: {reason}." for name, reason in failures.items()],
-        "notes": baseline.mismatches(candidate),
+        "notes": [*baseline.mismatches(candidate), *gate_cautions(baseline, candidate)],
         "checks": tables.plain_table(comparison, gated, failures),
         "method": "B must win or tie each metric with a threshold. Noise is not considered.",
         "pictures": [],
@@ -198,6 +200,6 @@ def _render(template: str, **content: object) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: one_line(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return environment.get_template(template).render(version=__version__, **content)

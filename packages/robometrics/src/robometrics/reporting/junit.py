@@ -8,8 +8,8 @@ from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.reporting.tables import outcome_words
 from robometrics.reporting.verdicts import undecided_reason
 from robometrics.results import EvaluationResult
-from robometrics.results.comparison import gate_failures, gated_metrics
-from robometrics.results.text import one_line
+from robometrics.results.escaping import printable
+from robometrics.results.gate import gate_failures, gated_metrics
 
 _NOT_XML = dict.fromkeys([0xFFFE, 0xFFFF], "\ufffd")
 
@@ -65,4 +65,4 @@ def _suite(cases: Sequence[_Case]) -> str:
 
 
 def _text(text: str) -> str:
-    return one_line(text).translate(_NOT_XML)
+    return printable(text).translate(_NOT_XML)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from evalcore.schemas import Estimate
 from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.results import ComparisonResult, EvaluationResult
-from robometrics.results.text import markdown_table, number, one_line
+from robometrics.results.escaping import printable
+from robometrics.results.text import markdown_table, number
 
 _METHODS = {"student_t": "Student-t", "wilson": "Wilson", "percentile_bootstrap": "bootstrap"}
 
@@ -23,7 +24,7 @@ class Table:
         return markdown_table(self.header, self.rows, right=self.right)
 
     def text(self) -> str:
-        lines = [[one_line(cell) for cell in row] for row in (self.header, *self.rows)]
+        lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         aligns = [">" if column in self.right else "<" for column in range(len(widths))]
         return "\n".join(

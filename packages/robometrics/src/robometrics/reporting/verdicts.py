@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.reporting.tables import paired_table, regression_table
 from robometrics.results import EvaluationResult
-from robometrics.results.text import markdown_cell, one_line
+from robometrics.results.escaping import markdown_cell, printable
 
 _COMMENT_ROWS = 150  # GitHub refuses comments over 65,536 characters
 
@@ -70,10 +70,10 @@ def match_summary(result: EvaluationResult) -> str:
 
 def render_text(paired: PairedResult) -> str:
     """The paired comparison as `robometrics compare --paired` prints it."""
-    parts = [one_line(method(paired)), paired_table(paired).text()]
+    parts = [printable(method(paired)), paired_table(paired).text()]
     if paired.regressions:
         parts.append(f"Samples that regressed most:\n{regression_table(paired).text()}")
-    parts.append("\n".join(map(one_line, [*findings(paired), headline(paired)])))
+    parts.append("\n".join(map(printable, [*findings(paired), headline(paired)])))
     return "\n\n".join(parts)
 
 

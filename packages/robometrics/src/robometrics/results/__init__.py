@@ -1,13 +1,9 @@
 """Results, their JSON, and the comparison of two of them by value."""
 
 # Nothing in this package imports NumPy at load time, which keeps `robometrics compare` quick.
-from robometrics.results.comparison import (
-    ComparisonResult,
-    MetricComparison,
-    gate_failures,
-    gated_metrics,
-)
+from robometrics.results.comparison import ComparisonResult, MetricComparison
 from robometrics.results.evaluation import EVALUATION_RESULT_SCHEMA_VERSION, EvaluationResult
+from robometrics.results.gate import gate_failures
 from robometrics.results.metric import MetricResult
 from robometrics.results.samples import Samples
 
@@ -19,5 +15,4 @@ __all__ = [
     "MetricResult",
     "Samples",
     "gate_failures",
-    "gated_metrics",
 ]

@@ -6,8 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from robometrics.results.escaping import csv_cell
 from robometrics.results.metric import MetricResult
-from robometrics.results.text import csv_cell, markdown_table, number
+from robometrics.results.text import markdown_table, number
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,5 +1,8 @@
 """Which way a metric improves, and whether a value meets its threshold."""
 
+DIRECTION_UNKNOWN = "direction_unknown"
+"""The metadata key that marks a stored direction as a mere placeholder."""
+
 _LOWER_RATES = frozenset(
     {
         "collision_rate",
