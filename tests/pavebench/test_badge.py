@@ -126,3 +126,38 @@ def test_an_old_score_file_or_an_edited_summary(tmp_path):
     good, bad = (scored_quietly(tmp_path, honest(wrong=wrong), fleet()) for wrong in (0, 9))
     assert not pavebench.check_badge(replace(good, provenance=None), "full_auto").earned
     assert not pavebench.check_badge(replace(bad, summary=good.summary), "full_auto").earned
+
+
+def test_withholding_the_slow_answers(tmp_path):
+    assert "p95 latency is unknown" in unmet(tmp_path, honest()[2:])
+    assert unmet(tmp_path, honest()[1:]) == ""
+
+
+def test_a_choice_of_tasks_that_skips_the_hard_cases(tmp_path):
+    samples.write_dataset(tmp_path, fleet(30))
+    rows = [
+        {
+            "metadataPath": f"cases/{n}/metadata.json",
+            "tasks": [CLICKED] * (n < 20) + ["semantic_mask"],
+        }
+        for n in range(30)
+    ]
+    lines = samples.write_lines(tmp_path / "predictions.jsonl", honest())
+
+    def unmet_on(listed):
+        manifest = samples.write_lines(tmp_path / "manifest.jsonl", listed)
+        scores = pavebench.score_manifest(manifest, lines, tasks=[CLICKED])
+        pavebench.save_scores(scores, tmp_path / "scores.json")
+        return pavebench.check_badge(
+            pavebench.load_scores(tmp_path / "scores.json"), "full_auto"
+        ).unmet
+
+    assert unmet_on(rows) == ("its choice of tasks skips 10 reviewed cases",)
+    assert unmet_on(rows[:20]) == ()
+
+
+def test_finding_nothing_where_nothing_is_paved(tmp_path):
+    lines = [prediction(f"lot{n}", polygon([])) for n in range(20)]
+    cases = fleet(gold=polygon([]))
+    assert scored_quietly(tmp_path, lines, cases).summary.passes == 20
+    assert "0 distinct reviewed cases" in unmet(tmp_path, lines, cases)

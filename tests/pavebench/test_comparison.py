@@ -68,9 +68,16 @@ def test_unlike_results_are_refused(options, cause, tmp_path):
         pavebench.compare(system(tmp_path, [1] * 3), system(tmp_path, [1] * 3, **options))
 
 
-def test_old_files_are_refused_and_other_tracks_warned_of(tmp_path):
+def test_old_files_are_refused(tmp_path):
     scores = system(tmp_path, [1] * 3)
     with pytest.raises(InputError, match="baseline is in the original format"):
         pavebench.compare(replace(scores, provenance=None), scores)
-    with pytest.warns(pavebench.InputWarning, match="tracks differ"):
-        pavebench.compare(scores, system(tmp_path, [1] * 3, track="hybrid_production"))
+
+
+def test_other_tracks_are_compared_only_on_request(tmp_path):
+    both = system(tmp_path, [0.5] * 3), system(tmp_path, [1] * 3, track="hybrid_production")
+    with pytest.raises(InputError, match=r"vlm_polygon against hybrid_production.*--across-tracks"):
+        pavebench.compare(*both)
+    comparison = pavebench.compare(*both, across_tracks=True)
+    assert comparison.overall[0].difference.value == 0.5
+    assert comparison.provenance.settings["across_tracks"] is True

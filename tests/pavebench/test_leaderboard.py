@@ -130,3 +130,18 @@ def test_a_run_declares_its_own_conventions(tmp_path):
         tmp_path / "a.jsonl", [prediction(f"lot{n}", polygon(box(2, 4, 18, 36))) for n in range(4)]
     )
     assert entries_of(tmp_path, entry)[0].scores.summary.mean_iou == 1
+
+
+def test_a_declaration_moves_no_run_into_another_track(tmp_path):
+    aided = run(tmp_path, "aided", 1, track="hybrid_production") | {"track": "vlm_polygon"}
+    with pytest.warns(pavebench.InputWarning, match="has predictions of hybrid_production"):
+        entries = entries_of(tmp_path, aided, run(tmp_path, "plain", 0.5))
+    assert [(each.track, systems(each)) for each in rank(entries)[:2]] == [
+        ("hybrid_production", ["aided"]),
+        ("vlm_polygon", ["plain"]),
+    ]
+
+
+def test_a_score_file_cannot_replace_a_case(tmp_path):
+    with pytest.raises(pavebench.InputError, match="is an input"):
+        entries_of(tmp_path, run(tmp_path, "a", 1, scorePath="cases/0/metadata.json"))

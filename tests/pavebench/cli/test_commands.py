@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -118,6 +119,8 @@ def test_a_guide_stops_a_command_before_it_writes(command, folder, capsys):
     [
         ("score-manifest --manifest gone --predictions gone", "gone: cannot be read"),
         (f"score-manifest {INPUTS} --out predictions.jsonl", "an input of the command"),
+        (f"score-manifest {INPUTS} --out cases/0/metadata.json", "an input of the command"),
+        ("oracle --manifest manifest.jsonl --out cases/0/metadata.json", "an input of the command"),
         (f"score-manifest {INPUTS} --out cases", "cases: Is a folder"),
         (f"score-manifest {INPUTS} --confidence 95", "between 0 and 1"),
         (f"score-manifest {INPUTS} --edge-tolerance nan", "edge tolerance"),
@@ -188,3 +191,29 @@ def test_the_other_ways_to_present_scores(folder, capsys):
     assert (row["system"], row["track"], row["badge"]["earned"]) == ("?", "vlm_polygon", False)
     assert run("compare s.json s.json") == 0
     assert "cannot support a verdict" in capsys.readouterr().out
+
+
+def test_a_leaderboard_cannot_replace_a_score_file(folder, capsys):
+    assert run(f"score-manifest {INPUTS} --out s.json") == 0
+    samples.write_lines(folder / "runs.jsonl", [{"scorePath": "s.json"}])
+    assert run("leaderboard --runs runs.jsonl --out s.json") == 2
+    assert pavebench.load_scores("s.json").summary.passes == 1
+
+
+@pytest.mark.parametrize(("fault", "code"), [(KeyboardInterrupt, 130), (MemoryError, 2)])
+def test_an_interrupt_or_a_full_memory_has_no_traceback(fault, code, folder, monkeypatch):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr("pavebench.evaluation.submissions.read_predictions", fail)
+    assert run(f"score-manifest {INPUTS}") == code
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe differently")
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "pavebench", "--version"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -84,7 +84,13 @@ def test_a_score_file_keeps_the_original_keys_first(tmp_path):
     pavebench.save_scores(scored(tmp_path, [prediction()]), tmp_path / "new" / "scores.json")
     record = samples.read_json(tmp_path / "new" / "scores.json")
     original = samples.read_json(STORED / "scores-original.json")
-    assert list(record) == ["summary", "results", "ignoredPredictions", "provenance"]
+    assert list(record) == [
+        "summary",
+        "results",
+        "ignoredPredictions",
+        "skippedAreaCases",
+        "provenance",
+    ]
     assert list(record["results"][0])[:23] == list(original["results"][0])
     assert [key for key in record["summary"] if key in original["summary"]] == list(
         original["summary"]

@@ -199,3 +199,20 @@ def test_geojson_nesting_is_limited(tmp_path):
     for _ in range(20):
         nested = {"type": "GeometryCollection", "geometries": [nested]}
     assert "nested over the limit" in row_of(tmp_path, {"geometry": nested}).error_detail
+
+
+@pytest.mark.parametrize("task", ["semantic_mask", "stall_count"])
+def test_points_in_the_wrong_zone_name_both_systems(task, tmp_path):
+    ring = in_crs("EPSG:32616")[0]
+    answer = {"boundary": ring, "count": 4, "stalls": ring, "crs": "EPSG:32617"}
+    cases = [metadata(imagery=UTM, stallGold={"count": 4, "markers": LOT})]
+    scores = samples.scored_quietly(tmp_path, [prediction(answer=answer, task=task)], cases, [task])
+    (row,) = scores.results + scores.stall_results
+    assert row.error == "crs_mismatch"
+    assert "EPSG:32617 the points lie far from the image (EPSG:32616)" in row.error_detail
+
+
+def test_a_stall_off_the_image_is_warned_of():
+    case = samples.case(stallGold={"count": 1, "markers": [[20, 10]]})
+    with pytest.warns(pavebench.InputWarning, match="outside the image"):
+        assert pavebench.score_stalls(case, 1, [[500, 500]]).matched == 0

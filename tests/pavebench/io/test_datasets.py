@@ -75,7 +75,10 @@ def test_the_manifest_supplies_a_missing_split_and_the_default_task(tmp_path):
     ("changes", "doubt"),
     [
         ({"imagery": {"nativeGsdMeters": 0.05}}, "tiered <=8cm by its source"),
-        ({"imagery": {"bbox": {"west": 0, "south": 0, "east": 1, "north": 1}}}, "differ in aspect"),
+        (
+            {"imagery": {"bbox": {"west": 0, "south": 41, "east": 2.38e-4, "north": 41.00009}}},
+            "differ in aspect",
+        ),
         ({"imagery": {"source": "Google Maps"}}, "names Google"),
         ({"imagery": {"pixelSizeMeters": {"x": 1, "y": 1}}}, "contradicts"),
         ({"gold": polygon(box(4, 2, 50, 18))}, "leaves the image"),

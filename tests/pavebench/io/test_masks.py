@@ -191,3 +191,49 @@ def test_a_huge_header_is_refused_before_decoding(side, tmp_path):
 def test_noise_past_the_limit_fails_its_row(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "MAX_MASK_RUNS", 19)
     assert row_of(tmp_path, save(tmp_path, MASK)).error == "over_limit"
+
+
+@pytest.mark.parametrize(
+    ("mask", "declared"),
+    [
+        (np.moveaxis(painted((245, 10), (55, 200)), -1, 0), {"classId": 1, "threshold": 0.5}),
+        (painted(0, 2), {"threshold": 1}),
+        (painted(-5, 1, np.int8), {"threshold": 1}),
+    ],
+)
+def test_thresholds_on_integers(mask, declared, tmp_path):
+    (row,) = scored(tmp_path, [prediction(answer=save(tmp_path, mask, "m.npy") | declared)]).results
+    assert row.iou == 1
+
+
+@pytest.mark.parametrize(
+    ("mask", "declared", "doubt"),
+    [
+        (painted(3, 250, float), {"threshold": 0.5}, "looks like a probability"),
+        (painted(-4, 0.3, float), {"threshold": 0.5}, "looks like a probability"),
+        (painted(1, 200), {"classId": 1, "threshold": 0.5}, "threshold was not used"),
+        (np.arange(800).reshape(20, 40) % 256, {"classId": 1}, "one of very many values"),
+        (painted(0, 100), {"threshold": 0.5}, "read as 127.5 of 255"),
+        (MASK.T, {"resize": True}, "transposed"),
+    ],
+)
+def test_a_declaration_that_does_not_fit_its_mask_is_warned_of(mask, declared, doubt, tmp_path):
+    with pytest.warns(pavebench.InputWarning) as caught:
+        scored(tmp_path, [prediction(answer=save(tmp_path, mask, "m.npy") | declared)])
+    assert doubt in str(caught[0].message)
+
+
+def test_one_tile_of_a_mask_is_warned_of(tmp_path):
+    write_tiff(tmp_path / "mask.tif", painted(0, 1)[:, :20], **UTM)
+    lines = [prediction(answer={"maskPath": "mask.tif"})]
+    with pytest.warns(pavebench.InputWarning, match="only part of the image"):
+        assert scored(tmp_path, lines, [metadata(imagery=UTM)]).results[0].iou == 240 / 496
+
+
+def test_the_fingerprint_covers_the_mask_file(tmp_path):
+    lines = [prediction(answer=save(tmp_path, MASK))]
+    scores = scored(tmp_path, lines)
+    save(tmp_path, ~MASK)
+    files = [tmp_path / name for name in ("manifest.jsonl", "predictions.jsonl", "report.html")]
+    with pytest.raises(pavebench.InputError, match="predictions are not what was scored"):
+        pavebench.write_report(scores, *files)

@@ -1,5 +1,6 @@
 """The INSTANT badge. It is judged from a score file's rows, never from its summary."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -31,9 +32,14 @@ def check_badge(scores: Scores, automation: str | None) -> Badge:
     if scores.provenance is None:
         unmet.append("the score file is in the original format, which proves no review")
     else:
-        reviewed = [row for row in scores.results if row.review_status == "reviewed_gold"]
+        reviewed = [row for row in scores.results if _counts(row)]
         unmet += [*_shortcuts(scores), *_accuracy(reviewed), *_speed(scores.results, reviewed)]
     return Badge(not unmet, tuple(unmet))
+
+
+def _counts(row: AreaResult) -> bool:
+    """Finding nothing where nothing is paved proves no takeoff, so such a row can only fail."""
+    return row.review_status == "reviewed_gold" and (row.gt_area_px >= 1 or not row.passed)
 
 
 def _shortcuts(scores: Scores) -> Iterator[str]:
@@ -41,6 +47,8 @@ def _shortcuts(scores: Scores) -> Iterator[str]:
         yield f"usesGoldGeometry is declared on {counted(copied, 'prediction')}"
     if scores.provenance and scores.provenance.settings.get("repair"):
         yield "it was scored with --repair"
+    if scores.skipped_area_cases:
+        yield f"its choice of tasks skips {counted(scores.skipped_area_cases, 'reviewed case')}"
 
 
 def _accuracy(reviewed: Sequence[AreaResult]) -> Iterator[str]:
@@ -59,15 +67,21 @@ def _speed(rows: Sequence[AreaResult], reviewed: Sequence[AreaResult]) -> Iterat
     if untimed:
         yield f"a finite, non-negative latencyMs is lacking on {counted(untimed, 'prediction')}"
     p95 = max(percentile(map(_latency, rows), 95) or 0, _p95_by_case(reviewed))
-    if p95 > INSTANT_MS:
+    if p95 == math.inf:
+        yield "over 5% of its reviewed cases lack a prediction, so its p95 latency is unknown"
+    elif p95 > INSTANT_MS:
         yield f"its p95 latency is {p95 / 1000:g}s, above {INSTANT_MS / 1000:g}s"
 
 
 def _p95_by_case(rows: Sequence[AreaResult]) -> float:
-    """With cases weighted equally, so that repeating a fast one cannot bury the slow ones."""
-    timed = _weighted([row for row in rows if _latency(row) is not None])
+    """With cases weighted equally, so that repeating a fast one cannot bury the slow ones.
+
+    A missing answer never arrived, or withholding the slow ones would do the same.
+    """
+    timed = _weighted([row for row in rows if row.error == MISSING or _latency(row) is not None])
+    waits = [(math.inf if row.latency_ms is None else row.latency_ms, w) for row, w in timed]
     share = Fraction(0)
-    for latency, weight in sorted((row.latency_ms or 0.0, weight) for row, weight in timed):
+    for latency, weight in sorted(waits):
         share += weight
         if share >= Fraction(95, 100):
             return latency

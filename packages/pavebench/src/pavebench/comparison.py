@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from evalcore.schemas import PairedComparison, Provenance
 from evalcore.stats import Units, compare_paired, correct_family, mean_statistic
-from pavebench.errors import InputError, warn
+from pavebench.errors import InputError
 from pavebench.evaluation.fingerprints import AREA_TRUTH, STALL_TRUTH
 from pavebench.pooling import metrics
 from pavebench.pooling.intervals import UNIT
@@ -46,21 +46,25 @@ class _Kind(NamedTuple):
 
 
 def compare(
-    baseline: Scores, candidate: Scores, *, resampling: Resampling = DEFAULT_RESAMPLING
+    baseline: Scores,
+    candidate: Scores,
+    *,
+    across_tracks: bool = False,
+    resampling: Resampling = DEFAULT_RESAMPLING,
 ) -> Comparison:
     """Pair two systems by case and task, average their tries, and resample distinct cases.
 
+    Args:
+        across_tracks: Allow systems of different tracks, as to measure what an aid adds.
+
     Raises:
-        InputError: If they were scored on different truth or with different settings.
+        InputError: If they were scored on different truth or with different settings, or belong
+            to different tracks.
     """
     kinds = [kind for kind in _kinds(baseline, candidate) if kind.baseline and kind.candidate]
     truths = _shared_truths(baseline, candidate, kinds)
-    for kind in kinds:
-        if (ours := tracks_of(kind.baseline)) != (theirs := tracks_of(kind.candidate)):
-            warn(
-                f"the tracks differ ({', '.join(ours) or 'none'} against "
-                f"{', '.join(theirs) or 'none'}), so this is no ranking of like with like"
-            )
+    if not across_tracks:
+        _refuse_other_tracks(kinds)
     overall = [_paired(kind, metric, resampling) for kind in kinds for metric in kind.metrics]
     tiered = [
         (tier, result)
@@ -78,7 +82,7 @@ def compare(
             COMPARISON_FORMAT,
             COMPARISON_VERSION,
             packages=("pavebench", "numpy"),
-            settings=asdict(resampling),
+            settings=asdict(resampling) | {"across_tracks": across_tracks},
             fingerprints=truths,
         ),
     )
@@ -109,6 +113,16 @@ def _shared_truths(baseline: Scores, candidate: Scores, kinds: Sequence[_Kind]) 
             "score both on the same cases and tasks, with the same settings"
         )
     return {name: digest for name, digest in ours.fingerprints.items() if name in compared}
+
+
+def _refuse_other_tracks(kinds: Sequence[_Kind]) -> None:
+    for kind in kinds:
+        ours, theirs = tracks_of(kind.baseline), tracks_of(kind.candidate)
+        if ours and theirs and ours != theirs:
+            raise InputError(
+                f"the tracks differ ({', '.join(ours)} against {', '.join(theirs)}), and tracks "
+                "are not ranked together; to measure the gap anyway, pass --across-tracks"
+            )
 
 
 def _within(kind: _Kind, tier: str) -> _Kind:

@@ -1,5 +1,6 @@
 """Ranking systems: only within one track, and only on one truth."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from pavebench.errors import InputError, located, warn
 from pavebench.evaluation.fingerprints import AREA_TRUTH, STALL_TRUTH
 from pavebench.evaluation.submissions import Dataset, cases_of, score_manifest
 from pavebench.io.entries import read_runs
+from pavebench.io.listings import named_files
 from pavebench.io.score_files import load_scores, save_scores
 from pavebench.io.text import PathLike, beside
 from pavebench.pooling import metrics
@@ -68,9 +70,7 @@ def load_leaderboard(runs: PathLike) -> list[Entry]:
             scores = load_scores(beside(Path(runs), run.score_path))
         found = tracks_of(all_rows(scores))
         if run.track and (others := [track for track in found if track != run.track]):
-            warn(
-                f"{where}: it is ranked as {run.track}, but has predictions of {', '.join(others)}"
-            )
+            warn(f"{where}: it declares {run.track}, but has predictions of {', '.join(others)}")
         if not all_rows(scores):
             warn(f"{where}: its score file has no rows, so it is in no table")
         entries.append(Entry(run, scores, check_badge(scores, run.automation)))
@@ -93,9 +93,10 @@ def score_runs(
     file, cases = Path(runs), cases_of(manifest, allow_guide)
     listed = {where: run for where, run in read_runs(file).items() if run.predictions_path}
     inputs = {where: beside(file, str(run.predictions_path)) for where, run in listed.items()}
-    taken = {path.resolve() for path in (file, *inputs.values())}
-    if not isinstance(manifest, Sequence) or isinstance(manifest, str):
-        taken.add(Path(manifest).resolve())
+    listings = [*inputs.values()]
+    if isinstance(manifest, str | os.PathLike):
+        listings.append(Path(manifest))
+    taken = {path.resolve() for each in listings for path in (file, each, *named_files(each))}
     scored = {}
     for where, run in listed.items():
         target = beside(file, run.score_path).resolve()
@@ -137,7 +138,11 @@ def _best_first(standing: Standing) -> tuple[bool, float, str]:
 
 
 def _track(standing: Standing) -> str:
-    return standing.entry.run.track or " + ".join(tracks_of(standing.rows)) or "unknown"
+    """The predictions decide, so that a declaration cannot move a run into an easier table."""
+    declared, found = standing.entry.run.track, " + ".join(tracks_of(standing.rows))
+    if declared and standing.entry.scores.provenance is None:
+        return declared  # the original's files keep the cells that they had
+    return found or declared or "unknown"
 
 
 def _basis(standing: Standing, truth: str) -> str:

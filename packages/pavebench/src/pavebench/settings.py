@@ -55,8 +55,8 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True, rename="camel", omi
         crs: The map projection of points, as `EPSG:26916`, WKT or a PROJ string.
         resize: Stretch a mask of another size onto the image, by nearest neighbour.
         class_id: The value, palette index or channel of a mask that means pavement.
-        threshold: The lowest value that means pavement. For a mask of whole numbers, a
-            threshold of at most 1 is a share of white.
+        threshold: The lowest value that means pavement. For a mask stored as integers, a
+            threshold between 0 and 1 is a share of white.
     """
 
     coordinate_space: CoordinateSpace | None = None

@@ -42,6 +42,8 @@ def predictions_from_masks(
     if Task.STALL_COUNT in tasks:
         raise InputError("a mask cannot answer stall_count")
     masks = _masks_by_case(Path(folder))
+    if Path(output).resolve() in {path.resolve() for path in masks.values()}:
+        raise InputError(f"{output}: this is one of the masks; choose another output")
     measured = _timings_for(masks, Path(timings)) if timings else {}
     _warn_about_unreadable(masks, conventions)
     asked: dict[str, Record] = {task: {} for task in tasks}

@@ -102,7 +102,7 @@ def _placed(path: Path, place: Georeference, declared_crs: str | None) -> list[P
 def _window(place: Georeference, parts: Sequence[Part], margin_m: float | None) -> Window:
     if margin_m is None:
         return 0, 0, place.width, place.height
-    pixels, margin = vertices(parts), margin_m / np.array(place.ground_pixel())
+    pixels, margin = vertices(parts), margin_m / np.array(place.ground_pixel()[:2])
     left, top = np.maximum(np.floor(pixels.min(axis=0) - margin), 0)
     right, bottom = np.minimum(np.ceil(pixels.max(axis=0) + margin), (place.width, place.height))
     return int(left), int(top), int(right), int(bottom)
@@ -116,8 +116,8 @@ def _cropped(place: Georeference, window: Window) -> Georeference:
 
 
 def _grid_record(place: Georeference, imagery: ImagerySource) -> Record:
-    x, y = place.ground_pixel()
-    gsd = math.sqrt(x * y)
+    x, y, area = place.ground_pixel()
+    gsd = math.sqrt(area)
     return {
         "imageFile": IMAGE_FILE,
         "imageryStatus": "included_redistributable" if imagery.redistributable else "local_only",

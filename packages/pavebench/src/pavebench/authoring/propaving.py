@@ -146,7 +146,7 @@ def _export_record(export: Export, place: Georeference) -> Record:
         x, y = abs(across) / export.width, down / export.height
         extent: Record = {"bbox": _bounds_record(export.bounds), "bboxSR": 4326}
     else:
-        x, y = place.ground_pixel()
+        x, y, _ = place.ground_pixel()
         extent = {}
     return {
         "imageFile": IMAGE_FILE if export.png else None,

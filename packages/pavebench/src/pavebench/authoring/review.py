@@ -41,5 +41,6 @@ def accept_case(case: PathLike, *, reviewer: str) -> None:
         "reviewStatus": "reviewed_gold",
         "reviewer": reviewer.strip(),
         "reviewedOn": datetime.now(UTC).date().isoformat(),
+        "reviewedOutline": metadata.outline_digest(),
     }
     write_together(case_files(path, record | {"formatVersion": FORMAT_VERSION}))

@@ -8,7 +8,14 @@ import typer
 from pavebench import __version__
 from pavebench.cli import cases, console, demo, results, scoring, submissions
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+__all__ = ["main"]
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 for _command in (
     demo.demo,
@@ -37,15 +44,18 @@ def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Score aerial pavement masks, polygons and stall counts. Start with `pavebench demo`."""
+    """Score aerial pavement masks, polygons and stall counts. Start with `pavebench demo`.
+
+    Exit codes: 0 done, 1 a check failed, 2 bad input or usage.
+    """
     if version:
         console.say(f"pavebench {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help(), err=True)
-        raise typer.Exit(2)
+        raise typer.Exit(console.BAD_INPUT)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0 when done, 1 if a check failed, and 2 for bad input or usage."""
-    return console.run(app, argv)
+    return console.run(lambda: app(argv, prog_name="pavebench", standalone_mode=False))

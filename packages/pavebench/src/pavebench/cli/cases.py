@@ -8,6 +8,7 @@ from typer import Option
 
 import pavebench
 from pavebench.cli import console, options
+from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import InputError
 
 
@@ -30,8 +31,7 @@ def case_from_geotiff(
     redistributable: options.Redistributable = False,
 ) -> None:
     """Make a case from a local orthophoto and an outline."""
-    for name in ("gold.geojson", "image.png"):
-        console.protect_inputs(out_dir / name, image, outline, scope)
+    _protect_sources(out_dir, "gold", manifest, image, outline, scope, imagery_config)
     flags = pavebench.ImagerySource(
         name=imagery_name or image.name,
         native_gsd_meters=native_gsd,
@@ -74,6 +74,7 @@ def case_from_propaving(
     redistributable: options.Redistributable = False,
 ) -> None:
     """Make a case from a ProPaving fixture and an image server."""
+    _protect_sources(out_dir, "gold", manifest, fixture, imagery_config)
     flags = pavebench.ImagerySource(
         name=imagery_name,
         image_server=image_server,
@@ -112,7 +113,7 @@ def case_from_trace(
     bounds: Annotated[str | None, Option(metavar="W,S,E,N", help="The image's extent.")] = None,
 ) -> None:
     """Make a guide case from a saved trace."""
-    console.protect_inputs(out_dir / "guide.geojson", trace)
+    _protect_sources(out_dir, "guide", manifest, trace)
     extent = _numbers(bounds, "--bounds", "W,S,E,N") if bounds else None
     written = pavebench.case_from_trace(
         trace,
@@ -143,9 +144,15 @@ def review(
     if out or not accept:
         loaded = pavebench.load_case(case, allow_guide=True)
         out = out or (case if case.is_dir() else case.parent) / "review.png"
-        console.protect_inputs(out, loaded.image_path)
+        protect_inputs(out, loaded.image_path)
         pavebench.draw_case(loaded, out)
         console.say(f"Wrote {out}")
+
+
+def _protect_sources(out_dir: Path, key: str, manifest: Path | None, *sources: Path | None) -> None:
+    protect_inputs(manifest, *sources)
+    for name in ("metadata.json", "image.png", f"{key}.geojson"):
+        protect_inputs(out_dir / name, manifest, *sources)
 
 
 def _report(metadata: Path) -> None:

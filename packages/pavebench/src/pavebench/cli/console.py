@@ -1,41 +1,46 @@
 """Printing: results on standard output; errors, warnings and progress on standard error."""
 
+import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TextIO
 
 import typer
 
 from evalcore.storage import to_json
 from pavebench.errors import InputError, InputWarning
-from pavebench.reporting.tables import Table, printable
+from pavebench.reporting.escaping import printable
+from pavebench.reporting.tables import Table
 
-# Typer exports no name for the base of all usage errors.
-_USAGE_ERROR: Any = typer.BadParameter.__base__
+GATE_FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+_USAGE_ERROR: Any = typer.BadParameter.__base__  # typer does not export this base class
 
 
-def run(app: typer.Typer, argv: Sequence[str] | None) -> int:
-    """Run a command, turning each warning and any bad input into one line."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", InputWarning)
-        warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # ours is in limits.py
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-        try:
-            return int(app(args=argv, prog_name="pavebench", standalone_mode=False) or 0)
-        except _USAGE_ERROR as error:
-            tell(f"error: {' '.join(error.format_message().split())}")
-        except InputError as error:
-            tell(f"error: {error}")
-        except OSError as error:
-            tell(
-                f"error: {error.filename}: {error.strerror}"
-                if error.filename
-                else f"error: {error}"
-            )
-    return 2
+def run(command: Callable[[], object]) -> int:
+    """Run a command and return its exit code, turning bad input into one line and code 2."""
+    try:
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # ours is in limits.py
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            code = command()
+    except _USAGE_ERROR as error:
+        tell(f"error: {' '.join(error.format_message().split())}")
+    except InputError as error:
+        tell(f"error: {error}")
+    except OSError as error:
+        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except MemoryError:
+        tell("error: not enough memory for this input; try fewer --workers")
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    else:
+        return code if isinstance(code, int) else 0
+    return BAD_INPUT
 
 
 def say(text: str = "") -> None:
@@ -77,12 +82,9 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse an output that is one of the command's own inputs."""
-    if output and any(each and each.resolve() == output.resolve() for each in inputs):
-        raise InputError(f"{output}: this is an input of the command; choose another output")
-
-
 def _write(text: str, stream: TextIO) -> None:
-    encoding = stream.encoding or "utf-8"  # a pipe on Windows cannot carry every name
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    encoding = stream.encoding or "utf-8"  # a Windows pipe may be unable to encode a name
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:  # as after `| head`; the files and the exit code are still wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

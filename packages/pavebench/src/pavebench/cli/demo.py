@@ -35,6 +35,7 @@ def demo(
     with contextlib.chdir(output):
         for command in _COMMANDS:
             console.say(f"$ pavebench {command}")
-            root.main(command.split(), standalone_mode=False)
+            if code := root.main(command.split(), standalone_mode=False):
+                raise typer.Exit(code)
             console.say()
     console.say(f"Open {output / 'report.html'} and {output / 'results' / 'leaderboard.html'}")

@@ -9,6 +9,7 @@ import typer
 import pavebench
 from evalcore.storage import write_json
 from pavebench.cli import console, options
+from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import InputError, located
 from pavebench.reporting.tables import Table
 from pavebench.settings import Resampling
@@ -38,7 +39,9 @@ def report(
     worst: Annotated[int, typer.Option(min=0, help="How many rows of each kind to draw.")] = 6,
 ) -> None:
     """Write an HTML page with the worst cases over their imagery."""
-    console.protect_inputs(out, scores, predictions, manifest, case)
+    protect_inputs(
+        out, scores, case, case and case / "metadata.json", listings=[manifest, predictions]
+    )
     if manifest and not case:
         cases = pavebench.load_manifest(manifest, allow_guide=True)
     elif case and not manifest:
@@ -55,6 +58,9 @@ def compare(
     baseline: Annotated[Path, typer.Argument(help="The baseline's score file.")],
     candidate: Annotated[Path, typer.Argument(help="The candidate's score file.")],
     out: options.OptionalOutput = None,
+    across_tracks: Annotated[
+        bool, typer.Option("--across-tracks", help="Allow systems of different tracks.")
+    ] = False,
     confidence: options.Confidence = 0.95,
     resamples: options.Resamples = 2000,
     seed: options.Seed = 0,
@@ -63,11 +69,11 @@ def compare(
     """Say whether two systems really differ, also per GSD tier."""
     from pavebench.reporting.summaries import comparison_table
 
-    console.protect_inputs(out, baseline, candidate)
+    protect_inputs(out, baseline, candidate)
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
     both = pavebench.load_scores(baseline), pavebench.load_scores(candidate)
     with located(f"{baseline} and {candidate}"):
-        comparison = pavebench.compare(*both, resampling=resampling)
+        comparison = pavebench.compare(*both, across_tracks=across_tracks, resampling=resampling)
     if out:
         write_json(out, comparison)
     if as_json:
@@ -96,7 +102,7 @@ def badge(
         console.print_json(judged)
     else:
         _print_badge(scores.name, judged)
-    raise typer.Exit(0 if judged.earned else 1)
+    raise typer.Exit(0 if judged.earned else console.GATE_FAILED)
 
 
 def leaderboard(
@@ -110,14 +116,14 @@ def leaderboard(
 ) -> None:
     """Rank scored runs, as Markdown or, to a .html file, as a page."""
     for page in (out, html):
-        console.protect_inputs(page, runs)
+        protect_inputs(page, listings=[runs])
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
     publish_leaderboard(pavebench.load_leaderboard(runs), out, html, resampling, as_json)
 
 
 def report_html(runs: options.Runs, out: options.Output) -> None:
     """Write the leaderboard as one HTML page."""
-    console.protect_inputs(out, runs)
+    protect_inputs(out, listings=[runs])
     pavebench.write_leaderboard(pavebench.load_leaderboard(runs), out, html=True)
     console.say(f"Wrote {out}")
 

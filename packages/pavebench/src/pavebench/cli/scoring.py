@@ -7,6 +7,7 @@ import typer
 
 import pavebench
 from pavebench.cli import console, options
+from pavebench.cli.outputs import protect_inputs
 from pavebench.cli.results import publish_leaderboard
 from pavebench.errors import counted
 from pavebench.settings import AxisOrder, Conventions, CoordinateSpace, Resampling, Settings
@@ -38,7 +39,7 @@ def score_manifest(
     as_json: options.Json = False,
 ) -> None:
     """Score a submission on a whole dataset."""
-    console.protect_inputs(out, manifest, predictions)
+    protect_inputs(out, listings=[manifest, predictions])
     conventions = _conventions(space, axes, crs, resize, class_id, threshold)
     with console.progress("Scoring") as progress:
         scores = pavebench.score_manifest(
@@ -73,7 +74,7 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Score every prediction that names one case."""
-    console.protect_inputs(out, case, case / "metadata.json", predictions)
+    protect_inputs(out, case, case / "metadata.json", listings=[predictions])
     conventions = _conventions(space, axes, crs, resize, class_id, threshold)
     settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions)
     scores = pavebench.score_case(
@@ -98,7 +99,7 @@ def score_runs(
 ) -> None:
     """Score every run of a runs file, then write the leaderboard."""
     for page in (out, html):
-        console.protect_inputs(page, manifest, runs)
+        protect_inputs(page, listings=[manifest, runs])
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
     settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance)
     entries = pavebench.score_runs(
@@ -136,7 +137,7 @@ def validate(
             f"{counted(sum(found.cases.values()), 'case')} ({statuses}), "
             f"{counted(found.predictions, 'prediction')}, {counted(len(found.problems), 'problem')}"
         )
-    raise typer.Exit(1 if found.problems else 0)
+    raise typer.Exit(console.GATE_FAILED if found.problems else 0)
 
 
 def _conventions(

@@ -7,6 +7,7 @@ import typer
 
 import pavebench
 from pavebench.cli import console, options
+from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import counted
 from pavebench.settings import Conventions, Task, Track
 
@@ -32,7 +33,7 @@ def predictions_from_masks(
 ) -> None:
     """Turn a folder of masks into a submission."""
     out = out or folder / "predictions.jsonl"
-    console.protect_inputs(out, timings)
+    protect_inputs(out, timings)
     lines = pavebench.predictions_from_masks(
         folder,
         out,
@@ -49,7 +50,7 @@ def oracle(
     manifest: options.Manifest, out: options.Output, allow_guide: options.AllowGuide = False
 ) -> None:
     """Write the truth itself as a submission."""
-    console.protect_inputs(out, manifest)
+    protect_inputs(out, listings=[manifest])
     _report(pavebench.write_oracle(manifest, out, allow_guide=allow_guide), out)
 
 
@@ -57,7 +58,7 @@ def empty(
     manifest: options.Manifest, out: options.Output, allow_guide: options.AllowGuide = False
 ) -> None:
     """Write a submission that finds nothing."""
-    console.protect_inputs(out, manifest)
+    protect_inputs(out, listings=[manifest])
     _report(pavebench.write_empty(manifest, out, allow_guide=allow_guide), out)
 
 

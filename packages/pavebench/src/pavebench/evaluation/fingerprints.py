@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import shapely
 
-from evalcore.storage import canonical_hash
+from evalcore.storage import canonical_hash, fingerprint_file
 from pavebench.evaluation.pairing import Pair
+from pavebench.limits import MAX_DECODED_BYTES
 from pavebench.records.cases import Case, target_of
 from pavebench.settings import Task
 
@@ -25,10 +28,11 @@ def fingerprints(pairs: Sequence[Pair]) -> dict[str, str]:
         truths.setdefault(STALL_TRUTH if stalls else AREA_TRUTH, []).append(
             [case_id, task, grid, truth]
         )
+    answered = [(pair.attempt, pair.prediction) for pair in pairs if pair.prediction]
+    files = {file: _file_digest(file) for file in {each.answer_file for _, each in answered}}
     lines = sorted(
-        (pair.case.case_id, pair.task, pair.attempt, _digest(pair.prediction.text.strip().encode()))
-        for pair in pairs
-        if pair.prediction
+        (each.case_id, each.task, n, _digest(each.text.strip().encode()), files[each.answer_file])
+        for n, each in answered
     )
     digests = {kind: canonical_hash(truth) for kind, truth in truths.items()}
     return digests | {"predictions": canonical_hash(lines)}
@@ -44,6 +48,14 @@ def _area_truth(case: Case, task: str) -> object:
 def _stall_truth(case: Case) -> object:
     gold = case.stalls
     return gold.count, gold.match_radius_m, sorted(gold.markers.round(6).tolist())
+
+
+def _file_digest(path: Path | None) -> str:
+    """Blank for a file that could not be scored either."""
+    with suppress(OSError):
+        if path and path.is_file() and path.stat().st_size <= MAX_DECODED_BYTES:
+            return fingerprint_file(path)
+    return ""
 
 
 def _digest(content: bytes) -> str:

@@ -56,13 +56,15 @@ def score_manifest(
         InputError: For a bad dataset or an unreadable submission. A bad prediction only fails
             its own row.
     """
-    cases = limited_to(cases_of(manifest, allow_guide), tasks)
+    listed = cases_of(manifest, allow_guide)
+    cases = _limited_to(listed, tasks)
     submitted = [each for each in read_predictions(predictions) if not tasks or each.task in tasks]
     pairs = pairing.pair_by_task(cases, submitted)
     ignored = pairing.unpaired(submitted, pairs)
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
     rows = _score_all(pairs, settings, workers, progress)
-    return _pooled(rows, pairs, len(ignored), settings, resampling)
+    skipped = _reviewed_area_cases(listed) - _reviewed_area_cases(cases)
+    return _pooled(rows, pairs, settings, resampling, ignored=len(ignored), skipped=skipped)
 
 
 def score_case(
@@ -82,7 +84,8 @@ def score_case(
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
     if unknown := {pair.task for pair in pairs} - set(Task):
         warn(f"{predictions}: unknown tasks are scored like semantic_mask: {some_of(unknown)}")
-    return _pooled(_score_all(pairs, settings, workers), pairs, len(ignored), settings, resampling)
+    rows = _score_all(pairs, settings, workers)
+    return _pooled(rows, pairs, settings, resampling, ignored=len(ignored))
 
 
 def cases_of(dataset: Dataset, allow_guide: bool) -> Sequence[Case]:
@@ -93,7 +96,7 @@ def cases_of(dataset: Dataset, allow_guide: bool) -> Sequence[Case]:
     return dataset
 
 
-def limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
+def _limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
     if absent := set(tasks) - {task for case in cases for task in case.tasks}:
         raise InputError(f"no case of the dataset lists the task {some_of(absent)}")
     if not tasks:
@@ -101,12 +104,19 @@ def limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
     return [replace(case, tasks=tuple(t for t in case.tasks if t in tasks)) for case in cases]
 
 
+def _reviewed_area_cases(cases: Sequence[Case]) -> int:
+    reviewed = (case for case in cases if case.review_status == "reviewed_gold")
+    return sum(any(task != Task.STALL_COUNT for task in case.tasks) for case in reviewed)
+
+
 def _pooled(
     rows: Sequence[Result],
     pairs: Sequence[pairing.Pair],
-    ignored: int,
     settings: Settings,
     resampling: Resampling,
+    *,
+    ignored: int,
+    skipped: int = 0,
 ) -> Scores:
     areas = [row for row in rows if isinstance(row, AreaResult)]
     stalls = [row for row in rows if isinstance(row, StallResult)]
@@ -116,6 +126,7 @@ def _pooled(
         stall_summary=summarise_stalls(stalls, resampling) if stalls else None,
         stall_results=stalls,
         ignored_predictions=ignored,
+        skipped_area_cases=skipped,
         provenance=Provenance.record(
             SCORES_FORMAT,
             SCORES_VERSION,

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,14 @@ Transform = tuple[float, float, float, float, float, float]
 _AUTHORITY_CODE = re.compile(r"(?:.*[:/])?(EPSG|ESRI)[:/](?:[\d.]*[:/])?(\d{1,7})", re.IGNORECASE)
 _SEMI_MAJOR_AXIS_M = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
+
+
+class GroundPixel(NamedTuple):
+    """A pixel's sides and area in metres. The area is below `x * y` where a CRS skews the grid."""
+
+    x: float
+    y: float
+    area: float
 
 
 @dataclass(frozen=True)
@@ -68,15 +76,18 @@ class Georeference:
         low, high = corners.min(axis=0), corners.max(axis=0)
         return bool(len(points) and ((points >= 2 * low - high) & (points <= 2 * high - low)).all())
 
-    def ground_pixel(self) -> tuple[float, float]:
-        """A central pixel's width and height in metres on the ellipsoid, whatever the CRS."""
+    def ground_pixel(self) -> GroundPixel:
+        """A central pixel as measured on the ellipsoid, whatever the CRS."""
         centre = np.array([self.width / 2, self.height / 2])
         ends = self.to_map(centre + np.array([[-1, 0], [1, 0], [0, -1], [0, 1]]) / 2, WGS84)
+        if not np.isfinite(ends).all():
+            raise InputError(f"the image's extent is no place on earth in {self.crs[:60]}")
         latitude = math.radians(ends[0, 1])
         bulge = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
         radii = math.cos(latitude) / bulge**0.5, (1 - _ECCENTRICITY_SQUARED) / bulge**1.5
         steps = np.radians(ends[1::2] - ends[::2]) * radii * _SEMI_MAJOR_AXIS_M
-        return math.hypot(*steps[0]), math.hypot(*steps[1])
+        (a, b), (c, d) = steps.tolist()
+        return GroundPixel(math.hypot(a, b), math.hypot(c, d), abs(a * d - b * c))
 
     @cached_property
     def _lon_lat_corners(self) -> Floats:

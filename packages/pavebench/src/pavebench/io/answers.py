@@ -11,8 +11,7 @@ from pavebench.geometry.arrays import Floats
 from pavebench.geometry.rings import Part, mapped, vertices, without_repeats
 from pavebench.geometry.runs import Runs
 from pavebench.geometry.validity import NON_FINITE, TOO_FEW_POINTS, assemble
-from pavebench.io.cases import leaves_image
-from pavebench.io.coordinates import suspected_convention, to_pixels
+from pavebench.io.coordinates import leaves_image, suspected_convention, to_pixels
 from pavebench.io.masks import read_mask
 from pavebench.io.shapes import Ring, points_of, read_crs, read_geojson, read_parts
 from pavebench.io.text import Record, beside, convert, parse_record, read_text
@@ -85,6 +84,8 @@ def read_stalls(record: Record, case: Case, conventions: Conventions) -> Reading
     if not (np.abs(pixels) <= MAX_COORDINATE).all():
         raise InputError("a stall lies far outside the image")
     doubt = suspected_convention(pixels, case.stalls.markers, case)
+    if not doubt and leaves_image(pixels, case):
+        doubt = "a stall lies outside the image; if the points are not pixels, declare their unit"
     return Reading(Stalls(int(written.count), pixels), conventions, [doubt] if doubt else [])
 
 
@@ -98,10 +99,8 @@ def _parsed(text: str) -> Record:
 def _declared(record: Record, defaults: Conventions, keys: tuple[str, ...]) -> Conventions:
     inherited = {key: value for key, value in msgspec.to_builtins(defaults).items() if key in keys}
     own = {key: record[key] for key in keys if record.get(key) is not None}
-    if own.keys() & {
-        "coordinateSpace",
-        "crs",
-    }:  # two ways to name the unit: the line's replaces both
+    # There are two ways to name the unit, and the line's own replaces both.
+    if own.keys() & {"coordinateSpace", "crs"}:
         inherited = {key: value for key, value in inherited.items() if key == "axisOrder"}
     if "crs" in own:
         own["crs"] = read_crs(own["crs"])

@@ -1,7 +1,5 @@
 """Reading one case into pixels."""
 
-import math
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +9,12 @@ from pavebench.geometry.arrays import Floats
 from pavebench.geometry.grid import WGS84, Georeference
 from pavebench.geometry.rings import mapped
 from pavebench.geometry.validity import assemble
+from pavebench.io.case_doubts import case_doubts
 from pavebench.io.metadata import Metadata
 from pavebench.io.shapes import points_of, read_parts
 from pavebench.io.text import PathLike, Record, beside, convert, read_record, without_nulls
 from pavebench.limits import MAX_COORDINATE, MAX_OUTLINE_PIXELS
-from pavebench.records.cases import Case, Gold, ReviewStatus, StallGold, gsd_tier
+from pavebench.records.cases import Case, Gold, ReviewStatus, StallGold
 from pavebench.settings import Task
 
 _GUIDE_LABELS = {"guide", "needs_gold_review", "rejected"}
@@ -62,6 +61,8 @@ def case_from_record(record: Record, path: Path, *, split: str | None = None) ->
         key = "gold" if metadata.gold or metadata.guide is None else "guide"
         scope, image = metadata.scope_gold, metadata.imagery.image_file
         clicks = _in_pixels(points_of([[click.x, click.y] for click in metadata.clicks]), lon_lat)
+        pavement = _gold(getattr(metadata, key), key, lon_lat, path)
+        scope_gold = None if scope is None else _gold(scope, "scopeGold", lon_lat, path)
         case = Case(
             case_id=str(metadata.case_id),
             width=metadata.image_size.width,
@@ -71,15 +72,16 @@ def case_from_record(record: Record, path: Path, *, split: str | None = None) ->
             click=(float(clicks[0, 0]), float(clicks[0, 1])) if len(clicks) else None,
             meters_per_pixel=metadata.meters_per_pixel,
             gsd_meters=metadata.imagery.native_gsd_meters or metadata.meters_per_pixel,
-            review_status=_review_status(metadata),
+            review_status=_review_status(metadata, path),
             image_path=beside(path, image) if image else None,
             pixel_size_m=metadata.pixel_size_m,
             georeference=georeference,
-            pavement=_gold(getattr(metadata, key), key, lon_lat, path),
-            scope=None if scope is None else _gold(scope, "scopeGold", lon_lat, path),
+            pavement=pavement,
+            scope=scope_gold,
             stalls=_stall_gold(metadata, lon_lat),
         )
-    for doubt in (*_imagery_doubts(metadata), *_truth_doubts(case)):
+        doubts = list(case_doubts(metadata, case))
+    for doubt in doubts:
         warn(f"{path}: {doubt}")
     return case
 
@@ -112,41 +114,14 @@ def _stall_gold(metadata: Metadata, lon_lat: Georeference | None) -> StallGold:
     return StallGold(count, markers, stalls.match_radius_meters)
 
 
-def _review_status(metadata: Metadata) -> ReviewStatus:
+def _review_status(metadata: Metadata, path: Path) -> ReviewStatus:
     label = metadata.label_source
     role, status = label.role.strip().lower(), label.review_status.strip().lower()
     if {role, status} & _GUIDE_LABELS:
         return "guide"
+    if label.reviewed_outline and label.reviewed_outline != metadata.outline_digest():
+        warn(f"{path}: its outline has changed since it was reviewed, so it is a guide again")
+        return "guide"
     if (status or role) == "reviewed_gold" and not metadata.restricted_provider:
         return "reviewed_gold"
     return "unlabelled"
-
-
-def _imagery_doubts(metadata: Metadata) -> Iterator[str]:
-    if metadata.misregistered:
-        yield (
-            "imagery.bbox and imageSize differ in aspect, so the server widened the export and "
-            "the outline probably misses its image; build the case again"
-        )
-    if provider := metadata.restricted_provider:
-        yield f"its imagery names {provider}, which no public case may use; it counts for no badge"
-    native, export = metadata.imagery.native_gsd_meters, metadata.meters_per_pixel
-    if native and export and export > 1.01 * native and gsd_tier(export) != gsd_tier(native):
-        yield f"it is tiered {gsd_tier(native)} by its source, but was exported at {export:.3g} m"
-    sides = metadata.pixel_size_m
-    if export and sides and not math.isclose(export**2, sides[0] * sides[1], rel_tol=0.02):
-        yield "imagery.pixelSizeMeters (used for distances) contradicts the resolution (for areas)"
-
-
-def _truth_doubts(case: Case) -> Iterator[str]:
-    golds: Sequence[Gold] = [gold for gold in (case.pavement, case.scope) if gold]
-    if any(leaves_image(gold.region.outline[:, :2], case) for gold in golds):
-        yield "the outline leaves the image, so no polygon can match all of it"
-    region = case.pavement.region
-    if case.click and region.area and not region.covers(case.click):
-        yield "the click is not on the gold pavement, so a perfect answer fails"
-
-
-def leaves_image(pixels: Floats, case: Case) -> bool:
-    """Whether any point lies more than one pixel outside the image."""
-    return bool(((pixels < -1) | (pixels > (case.width + 1, case.height + 1))).any())

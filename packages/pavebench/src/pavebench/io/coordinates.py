@@ -37,6 +37,11 @@ def to_pixels(points: Floats, case: Case, conventions: Conventions) -> Floats:
     return points
 
 
+def leaves_image(pixels: Floats, case: Case) -> bool:
+    """Whether any point lies more than one pixel outside the image."""
+    return bool(((pixels < -1) | (pixels > (case.width + 1, case.height + 1))).any())
+
+
 def suspected_convention(pixels: Floats, truth: Floats, case: Case) -> str | None:
     """A warning, if another convention would put the points' box on the truth's. Never applied."""
     if len(pixels) < 2 or len(truth) < 2 or not (np.abs(pixels) <= MAX_COORDINATE).all():
@@ -69,7 +74,13 @@ def _from_map(points: Floats, case: Case, crs: str) -> Floats:
                 f"the points miss the image ({place.crs[:60]}) as {crs[:60]}, but fit it with "
                 "their axes swapped; write longitude or easting first, or declare axisOrder yx"
             )
-        return place.to_pixels(points, crs)
+        pixels = place.to_pixels(points, crs)
+        size = np.array([case.width, case.height])
+        if (pixels.min(axis=0) > 2 * size).any() or (pixels.max(axis=0) < -size).any():
+            raise InputError(
+                f"as {crs[:60]} the points lie far from the image ({place.crs[:60]}); check the CRS"
+            )
+        return pixels
     except InputError as error:
         raise PredictionError("crs_mismatch", str(error)) from error
 

@@ -1,6 +1,7 @@
 """Deciding which values of a mask mean pavement, from the values that it holds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from pavebench.settings import Conventions
 
 _LEVELS_KEPT = 4096
 _CLASS_INDICES_BELOW = 64
+_OVERSHOOT = 0.25  # how far past 0 and 1 a resampled probability may land
 _VIVID = 64  # the spread between a colour's channels past which it is no grey
 
 
@@ -25,18 +27,16 @@ class Rule(NamedTuple):
 
 def pavement_rule(raster: Raster, conventions: Conventions) -> Rule:
     """Follow the declared class or threshold; else read a binary mask, or refuse to guess."""
-    class_id, threshold = conventions.class_id, conventions.threshold
     first_row = raster.rows(0, 1)
     if first_row.ndim == 3 and not raster.is_colour:
-        return _channel_rule(first_row.shape[2], class_id, threshold)
+        return _channel_rule(raster, first_row.shape[2], conventions)
     levels = _levels(raster)
     if raster.is_colour:
         colours = levels[:, None].view(np.uint8)
         if planes := _one_hot_planes(colours):
-            by_plane = _channel_rule(planes, class_id, threshold)
-            return Rule(lambda pixels: by_plane.is_pavement(pixels[..., :planes]))
+            return _channel_rule(raster, planes, conventions)
         return _colour_rule(colours, conventions)
-    if raster.palette is None or class_id is not None:
+    if raster.palette is None or conventions.class_id is not None:
         return _scalar_rule(levels, conventions)
     by_colour = _colour_rule(raster.palette[levels], conventions, indexed=True)
     table = by_colour.is_pavement(raster.palette)
@@ -69,12 +69,19 @@ def _scalar_rule(levels: Pixels, conventions: Conventions) -> Rule:
     whole = bool((levels == np.floor(levels)).all())
     low, high = levels.min(initial=0), levels.max(initial=0)
     if class_id is not None and whole:
-        return _class_rule(levels, class_id)
+        return _class_rule(levels, class_id, threshold)
     if class_id is not None and threshold is None:
         raise _ambiguous("a class id was declared, but the mask holds fractions", "threshold")
     white = 1 if high <= 1 else 255 if high <= 255 else 65535
     if threshold is not None:
-        return _at_least(threshold if is_float or threshold > 1 else threshold * white, is_float)
+        is_share = not is_float and 0 < threshold < 1 and low >= 0
+        cut = threshold * white if is_share else threshold
+        doubt = None
+        if is_share and high < cut:
+            doubt = f"the threshold was read as {cut:g} of {white}, which no pixel reaches"
+        elif not is_share and 0 < threshold < 1 and (low < -_OVERSHOOT or high > 1 + _OVERSHOOT):
+            doubt = "the threshold looks like a probability, but the values do not; it cut them raw"
+        return _at_least(cut, is_float)._replace(doubt=doubt)
     if low < 0 or high > 65535 or (high > 1 and not whole):
         raise _ambiguous(f"its values run from {low:g} to {high:g}", "threshold")
 
@@ -89,9 +96,14 @@ def _scalar_rule(levels: Pixels, conventions: Conventions) -> Rule:
     return _at_least(white / 2, is_float)._replace(doubt=doubt)
 
 
-def _class_rule(levels: Pixels, class_id: int) -> Rule:
-    absent = class_id not in levels and len(levels) < _LEVELS_KEPT
-    doubt = f"no pixel has the class id {class_id}" if absent else None
+def _class_rule(levels: Pixels, class_id: int, threshold: float | None) -> Rule:
+    doubt = None
+    if len(levels) > _CLASS_INDICES_BELOW:
+        doubt = "the class id picked one of very many values; for greys declare --threshold alone"
+    elif class_id not in levels:
+        doubt = f"no pixel has the class id {class_id}"
+    elif threshold is not None:
+        doubt = "the mask has one channel of whole numbers, so the threshold was not used"
     return Rule(lambda pixels: np.asarray(pixels == class_id), doubt)
 
 
@@ -127,18 +139,24 @@ def _colour_rule(colours: Pixels, conventions: Conventions, *, indexed: bool = F
     return Rule(lambda pixels: by_grey.is_pavement(_grey(pixels)), by_grey.doubt)
 
 
-def _channel_rule(channels: int, class_id: int | None, threshold: float | None) -> Rule:
+def _channel_rule(raster: Raster, channels: int, conventions: Conventions) -> Rule:
+    class_id = conventions.class_id
     if class_id is None or class_id >= channels:
         raise _ambiguous(f"it has {channels} channels, numbered from 0", "class-id")
+    if conventions.threshold is not None:
+        plane = replace(
+            raster, rows=lambda *span: raster.rows(*span)[..., class_id], is_colour=False
+        )
+        cut = _scalar_rule(_levels(plane), Conventions(threshold=conventions.threshold))
+        return Rule(lambda pixels: cut.is_pavement(pixels[..., class_id]), cut.doubt)
 
-    def is_pavement(pixels: Pixels) -> Flags:
-        _require_finite(pixels)
-        if threshold is None:
-            undecided = (pixels == pixels[..., :1]).all(axis=-1)
-            return np.asarray((pixels.argmax(axis=-1) == class_id) & ~undecided)
-        return pixels[..., class_id] >= threshold
+    def is_highest(pixels: Pixels) -> Flags:
+        scores = pixels[..., :channels]
+        _require_finite(scores)
+        undecided = (scores == scores[..., :1]).all(axis=-1)
+        return np.asarray((scores.argmax(axis=-1) == class_id) & ~undecided)
 
-    return Rule(is_pavement)
+    return Rule(is_highest)
 
 
 def _grey(rgba: Pixels) -> Pixels:

@@ -41,8 +41,13 @@ def mask_of(raster: Raster, case: Case | None, conventions: Conventions) -> tupl
     strips = (_pavement(strip, rule) for strip in raster.strips())
     mask = Runs.from_strips(*size, strips)
     if source and target:
-        mask = mask if source == target else _warped(mask, source, target)
+        if source != target:
+            mask = _warped(mask, source, target)
+            if not _covers(source, target):
+                doubts.append("the mask covers only part of the image; the rest counts as unpaved")
     elif size != wanted:
+        if size == wanted[::-1]:
+            doubts.append("the mask was resized, but its size suggests that it is transposed")
         mask = mask.resized(*wanted)
     if source and case and not target:
         doubts.append("the case has no extent, so the mask's georeference was ignored")
@@ -56,6 +61,11 @@ def _pavement(strip: Pixels, rule: Rule) -> Flags:
     if np.ma.is_masked(strip):
         paved &= ~np.ma.getmaskarray(strip).reshape(*paved.shape, -1).any(axis=-1)
     return paved
+
+
+def _covers(source: Georeference, target: Georeference) -> bool:
+    corners = source.to_pixels(target.corners(target.crs), target.crs)
+    return bool(((corners >= -1) & (corners <= (source.width + 1, source.height + 1))).all())
 
 
 def _warped(mask: Runs, source: Georeference, target: Georeference) -> Runs:

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from evalcore.storage import canonical_hash
 from pavebench.errors import InputError
 from pavebench.geometry.grid import WGS84, Georeference, Transform, crs_name
 from pavebench.io.imagery_terms import restricted_provider
-from pavebench.io.shapes import Position
+from pavebench.io.shapes import Position, parts_record, read_parts
 from pavebench.limits import MAX_COORDINATE, MAX_IMAGE_SIDE, MAX_STALLS
 
 Side = Annotated[int, msgspec.Meta(ge=1, le=MAX_IMAGE_SIDE)]
@@ -70,6 +71,7 @@ class _Source(_Section, frozen=True):
 class _LabelSource(_Section, frozen=True):
     role: str = ""
     review_status: str = ""
+    reviewed_outline: str | None = None
 
 
 class _StallGold(_Section, frozen=True):
@@ -135,6 +137,11 @@ class Metadata(_Section, frozen=True):
             return False
         across, down = (box.east - box.west) / size.width, (box.north - box.south) / size.height
         return not math.isclose(across, down, rel_tol=max(1e-3, 1 / min(size.width, size.height)))
+
+    def outline_digest(self) -> str:
+        """What a review vouches for. Saving the file in another layout does not change it."""
+        outlines = (self.gold or self.guide, self.scope_gold)
+        return canonical_hash([parts_record(read_parts(each or [])) for each in outlines])
 
     def georeference(self) -> Georeference | None:
         """Where the image lies, if the metadata says."""

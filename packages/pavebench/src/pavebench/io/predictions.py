@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from pavebench.errors import counted, located, some_of, warn
-from pavebench.io.text import Line, PathLike, convert, read_lines
+from pavebench.io.text import Line, PathLike, Record, beside, convert, read_lines
 from pavebench.limits import MAX_COORDINATE
 from pavebench.records.predictions import Prediction
 from pavebench.settings import Track
@@ -55,7 +55,14 @@ def _prediction(line: Line, path: Path) -> Prediction:
         path=path,
         line=line.number,
         text=line.text,
+        answer_file=_answer_file(record, path),
     )
+
+
+def _answer_file(record: Record, path: Path) -> Path | None:
+    """The mask or GeoJSON file that a line names. A bad name is left to fail its own row."""
+    name = record.get("maskPath") or record.get("geometryPath")
+    return beside(path, name) if isinstance(name, str) and "\0" not in name else None
 
 
 def _amount(value: Any) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from evalcore.schemas import Estimate
-from evalcore.stats import Units, bootstrap, mean_statistic, wilson_interval
+from evalcore.stats import Units, bootstrap, mean_statistic, quantile_statistic, wilson_interval
 from pavebench.pooling.metrics import PASS_RATE, Metric, average_tries
 from pavebench.records.results import Result
 from pavebench.settings import Resampling
@@ -16,7 +16,7 @@ UNIT = "case"
 def row_intervals(
     rows: Sequence[Result], metrics: Sequence[Metric], resampling: Resampling
 ) -> dict[str, Estimate]:
-    """Each metric's mean over the rows that have it."""
+    """Each metric's mean or median over the rows that have it."""
     estimates = {}
     for metric in metrics:
         values = sorted((row.case_id, v) for row in rows if (v := metric.of(row)) is not None)
@@ -40,4 +40,6 @@ def _estimate(values: list[tuple[str, float]], metric: Metric, resampling: Resam
         # Every resample would agree, and claim a certainty that a few cases cannot give.
         passes = int(numbers[0]) * units.count
         return wilson_interval(passes, units.count, unit=UNIT, confidence=resampling.confidence)
+    if metric.is_median:
+        return bootstrap(quantile_statistic(numbers, units, 0.5), units, **asdict(resampling))
     return bootstrap(mean_statistic(numbers, units), units, **asdict(resampling))

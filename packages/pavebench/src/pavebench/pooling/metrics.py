@@ -1,4 +1,4 @@
-"""The means that carry intervals, and the averaging of repeated tries."""
+"""The means and medians that carry intervals, and the averaging of repeated tries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,6 +15,7 @@ class Metric(NamedTuple):
     label: str
     of: Callable[[Any], float | None]
     higher_is_better: bool = True
+    is_median: bool = False
 
 
 PASS_RATE = Metric("passRate", "pass rate", lambda row: float(row.passed))
@@ -30,6 +31,10 @@ COUNT_ERROR = Metric(
     "meanAbsCountErrorPct", "mean count error (%)", lambda row: row.abs_count_error_pct, False
 )
 STALL_F1 = Metric("meanF1", "stall F1", lambda row: row.f1)
+MEDIAN_AREA_DELTA = Metric("medianAreaDeltaPct", "median area error", AREA_DELTA.of, False, True)
+MEDIAN_COUNT_ERROR = Metric(
+    "medianAbsCountErrorPct", "median count error (%)", COUNT_ERROR.of, False, True
+)
 
 
 def average_tries(rows: Sequence[Result], metric: Metric) -> dict[tuple[str, str], float]:

@@ -21,10 +21,16 @@ AREA_METRICS = (
     metrics.IOU,
     metrics.PASS_RATE,
     metrics.AREA_DELTA,
+    metrics.MEDIAN_AREA_DELTA,
     metrics.CUTOUT_RECOVERY,
     metrics.EDGE_F_SCORE,
 )
-STALL_METRICS = (metrics.COUNT_ERROR, metrics.PASS_RATE, metrics.STALL_F1)
+STALL_METRICS = (
+    metrics.COUNT_ERROR,
+    metrics.MEDIAN_COUNT_ERROR,
+    metrics.PASS_RATE,
+    metrics.STALL_F1,
+)
 _FAULTS_OF_THE_CASE = (None, "no_gold_count", "no_resolution_for_location_metrics")
 
 Row = TypeVar("Row", AreaResult, StallResult)

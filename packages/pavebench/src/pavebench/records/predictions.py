@@ -41,6 +41,7 @@ class Prediction:
     path: Path
     line: int
     text: str
+    answer_file: Path | None
 
     @property
     def where(self) -> str:

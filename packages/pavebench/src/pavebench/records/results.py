@@ -181,6 +181,7 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
         stall_summary: The stall rows, pooled; None if there are none.
         stall_results: The same as `results`, for `stall_count`.
         ignored_predictions: How many predictions were for a case or task that was not asked.
+        skipped_area_cases: How many reviewed cases lost all their area tasks to a choice of tasks.
         provenance: Versions, settings and fingerprints; None in the original's files.
     """
 
@@ -189,6 +190,7 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     stall_summary: StallSummary | None = None
     stall_results: list[StallResult] = []
     ignored_predictions: Count = 0
+    skipped_area_cases: Count = 0
     provenance: Provenance | None = None
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pavebench.leaderboard import Ranking, Standing
 from pavebench.records.predictions import MISSING
-from pavebench.reporting.tables import printable
+from pavebench.reporting.escaping import printable
 
 Price = Literal["cost", "latency"]
 PRICES: dict[Price, str] = {"cost": "mean cost (USD)", "latency": "median latency (s)"}

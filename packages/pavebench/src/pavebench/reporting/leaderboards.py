@@ -12,10 +12,11 @@ from evalcore.storage import write_text
 from pavebench.errors import warn
 from pavebench.io.text import PathLike
 from pavebench.leaderboard import Entry, Kind, Ranking, rank
+from pavebench.reporting.escaping import markdown_text
 from pavebench.reporting.frontiers import PRICES, Price, frontier_figure, left_out
 from pavebench.reporting.pages import data_uri, encoded, render
 from pavebench.reporting.standings import ranking_table
-from pavebench.reporting.tables import Table, markdown_text
+from pavebench.reporting.tables import Table
 from pavebench.settings import DEFAULT_RESAMPLING, Resampling
 
 _TITLES: dict[Kind, str] = {"area": "Paved-area takeoff", "stalls": "Stall counting"}

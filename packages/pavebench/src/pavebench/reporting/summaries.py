@@ -57,11 +57,8 @@ def _area_table(summary: AreaSummary) -> Table:
         *_count_rows(summary),
         _estimate_row(summary, "mean IoU", "meanIou", ".3f"),
         _estimate_row(summary, "mean area error", "meanAreaDeltaPct", ".1%"),
-        _pair_row(
-            "area error, median / p90",
-            share(summary.median_area_delta_pct),
-            share(summary.p90_area_delta_pct),
-        ),
+        _estimate_row(summary, "median area error", "medianAreaDeltaPct", ".1%"),
+        ["p90 area error", share(summary.p90_area_delta_pct), ""],
         _pair_row(
             "sq ft missed / extra, mean",
             number(summary.mean_missed_sqft, ",.0f"),
@@ -84,6 +81,7 @@ def _stall_table(summary: StallSummary) -> Table:
     rows = [
         *_count_rows(summary),
         _estimate_row(summary, "mean count error (%)", "meanAbsCountErrorPct", ".1f"),
+        _estimate_row(summary, "median count error (%)", "medianAbsCountErrorPct", ".1f"),
         _estimate_row(summary, "F1, where located", "meanF1", ".3f"),
         _pair_row("precision / recall", share(summary.mean_precision), share(summary.mean_recall)),
         ["location error, median", number(summary.median_location_error_m, ".2f", " m"), ""],

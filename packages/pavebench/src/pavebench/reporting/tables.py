@@ -1,14 +1,10 @@
 """Tables of plain text, and the formats of their cells."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from evalcore.schemas import Estimate
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-# An underscore inside a word is no markup, and track names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
+from pavebench.reporting.escaping import markdown_text
 
 
 class Table(NamedTuple):
@@ -23,25 +19,6 @@ class Table(NamedTuple):
     def markdown(self) -> str:
         lines = (self.header, ["---"] * len(self.header), *self.rows)
         return "\n".join("| " + " | ".join(map(markdown_text, line)) + " |" for line in lines)
-
-
-def printable(text: str) -> str:
-    r"""Spell out control characters, which could drive a terminal or break a line.
-
-    >>> print(printable("a\x1b[2J"))
-    a\x1b[2J
-    """
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def markdown_text(text: str) -> str:
-    r"""Text that Markdown shows as it is.
-
-    >>> print(markdown_text("<b>|[x]_ full_auto"))
-    &lt;b&gt;\|\[x\]\_ full_auto
-    """
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(text))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def number(value: float | None, spec: str, unit: str = "") -> str:
