@@ -81,11 +81,13 @@ def refusals(folder: Path) -> Iterator[list[str]]:
         np.lib.format.write_array_header_1_0(file, header)
     (folder / "deep.json").write_text("[" * 10**7)
     (folder / "many.txt").write_text("0 0 0 0 0 0 0 1\n" * (limits.MAX_POSES + 1))
+    write_oversized_bag(folder / "dense.bag")
     inputs = {
         "CSV of 256 MiB": "long.csv",
         "`.npz` that declares 16 GB": "huge.npz",
         "JSON nested ten million deep": "deep.json",
         "Five million and one poses": "many.txt",
+        "ROS bag with a chunk of 256 MiB": "dense.bag",
     }
     for label, name in inputs.items():
         path = folder / name
@@ -101,10 +103,21 @@ def refusals(folder: Path) -> Iterator[list[str]]:
             folder / "c",
         ]
         command = [sys.executable, "-c", EXPECT_REFUSAL]
-        command += ["ape", path, path] if name.endswith(".txt") else arguments
+        command += ["ape", path, path] if name.endswith((".txt", ".bag")) else arguments
         time = seconds(partial(subprocess.run, command, check=True, capture_output=True))
         peak = peak_megabytes(command)
         yield [label, f"{time:.2f} s", f"{peak:.0f} MB", met(time < 2 and peak < 2000)]
+
+
+def write_oversized_bag(path: Path) -> None:
+    from rosbags.rosbag1 import Writer
+    from rosbags.typesys import Stores, get_typestore
+
+    writer, store = Writer(path), get_typestore(Stores.ROS1_NOETIC)
+    writer.set_compression(Writer.CompressionFormat.LZ4)
+    with writer:
+        connection = writer.add_connection("/odom", "nav_msgs/msg/Odometry", typestore=store)
+        writer.write(connection, 1, bytes(limits.MAX_CHUNK_BYTES))
 
 
 def scored_pair(count: int) -> list:

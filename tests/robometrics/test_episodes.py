@@ -108,3 +108,13 @@ def test_a_drop_in_success_fails_the_paired_gate():
     before, after = (evaluate_episodes(episodes(wins)) for wins in ([18, 17, 19], [10, 8, 12]))
     assert not compare_paired(before, after, tolerances={"success": 0.05}).passed
     assert compare_paired(after, before, tolerances={"success_rate": 0.05}).passed
+
+
+def test_a_point_beside_decimal_commas_is_not_taken_for_a_decimal_mark(tmp_path):
+    log = saved(tmp_path, "log.csv", "success;steps;reward\n1;40;0,5\n0;1.200;1,5\n")
+    with pytest.raises(
+        InputError, match=r"line 3: steps is '1\.200' in a file with decimal commas"
+    ):
+        evaluate_episodes(log)
+    log.write_text(log.read_text().replace(",", "."))
+    assert evaluate_episodes(log).sample_values("steps") == [40, 1.2]

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _SEPARATORS = (",", "\t", ";", " ")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0")
 
 Cells = Sequence[str] | NDArray[Any]
@@ -87,6 +89,8 @@ class Table:
             values = np.asarray(cells, dtype=np.float64)
         except (ValueError, TypeError, OverflowError):
             values = self._numbers_one_by_one(name)
+        if self.decimal_comma:
+            self._refuse_dotted_thousands(name)
         if finite and not np.isfinite(values).all():
             row = int(np.argmin(np.isfinite(values)))
             raise self.fault(row, f"{name} must be a finite number, found {str(cells[row])!r}")
@@ -122,6 +126,20 @@ class Table:
         if self.decimal_comma and not ambiguous:
             return [text.replace(",", ".") for text in texts]
         return texts
+
+    def _refuse_dotted_thousands(self, name: str) -> None:
+        """Where other columns have decimal commas, `1.200` is more likely 1200 than 1.2."""
+        cells = self.cells(name)
+        dotted = (cell.strip() for cell in cells if "." in cell)
+        first = next(dotted, "")
+        if all(map(_DOTTED_THOUSANDS.fullmatch, chain([first], dotted))) and any(
+            map(_COMMA_DECIMAL.fullmatch, chain.from_iterable(self.columns))
+        ):
+            raise self.fault(
+                next(row for row, cell in enumerate(cells) if "." in cell),
+                f"{name} is {first!r} in a file with decimal commas; "
+                "use one decimal mark, and no separator of thousands",
+            )
 
     def _numbers_one_by_one(self, name: str) -> Floats:
         texts = self.number_texts(name)
