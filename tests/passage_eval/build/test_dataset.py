@@ -13,10 +13,12 @@ from passage_eval import InputError, InputWarning, build_dataset, open_cohort
 from passage_eval.cli import main
 from passage_eval.io.cohort import scene_fingerprint
 from passage_eval.io.layout import SOLVERS, VARIANTS
+from passage_eval.io.splits import replacing_splits
 from passage_eval.scoring import route_cost
 from tests.passage_eval.graph_oracle import costs_from
 from tests.passage_eval.real_maps import DEMS
 from tests.passage_eval.terrain import UTM, hills, write_dem
+from tests.passage_eval.workflow import posix_only
 from tests.support.mutation import damaged_copies
 from tests.support.shared import shared_path
 
@@ -206,6 +208,20 @@ def test_a_failed_build_keeps_the_last_one(dem, tmp_path):
     assert [path.name for path in (tmp_path / "8x8").iterdir()] == ["test"]
 
 
+@posix_only
+def test_a_killed_build_is_cleared_away_and_loses_no_split(dem, tmp_path):
+    before = contents(built(dem, tmp_path))
+    parent = tmp_path / "8x8"
+    (parent / ".building-killed/test").mkdir(parents=True)
+    (parent / "test").rename(parent / ".building-killed/old-test")
+    with replacing_splits(parent, []) as live:
+        (live / "part").touch()
+        with replacing_splits(parent, []):
+            assert (live / "part").exists()
+    assert [path.name for path in parent.iterdir()] == ["test"]
+    assert contents(cohort_in(tmp_path)) == before
+
+
 @pytest.mark.parametrize("name", ["notes.txt", ".notes"])
 def test_files_that_build_did_not_write_are_never_replaced(dem, tmp_path, name):
     built(dem, tmp_path)
@@ -219,10 +235,35 @@ def test_ground_that_could_leak_between_splits_is_reported(dem, tmp_path):
     built(dem, tmp_path)
     with pytest.warns(InputWarning, match="build them together"):
         built(dem, tmp_path, splits="train")
-    with pytest.warns(InputWarning, match="overlap"):
-        built([dem, write_dem(tmp_path / "part.tif", HEIGHTS[:20])], tmp_path / "other")
     with pytest.raises(InputError, match="same file"):
         built([dem, dem], tmp_path)
+
+
+@pytest.mark.parametrize(("shift", "rows"), [(0, 200), (190, 200), (-190, 200), (100, 9)])
+def test_files_that_overlap_are_refused(tmp_path, shift, rows):
+    with pytest.raises(InputError, match="overlap"):
+        built(side_by_side(tmp_path, shift, rows), tmp_path)
+
+
+@pytest.mark.parametrize("shift", [199, 200, 5000])
+def test_neighbours_may_share_a_rim(tmp_path, shift):
+    scenes = built(side_by_side(tmp_path, shift, 200), tmp_path, n_samples=16)
+    assert len({scene.metadata["source_id"] for scene in scenes}) == 2
+
+
+def side_by_side(folder, shift, rows):
+    grid = UTM["transform"]
+    moved = Affine(30, 0, grid.c + 30 * shift, 0, -30, grid.f - 15 * (200 - rows))
+    second = write_dem(folder / "b.tif", hills(200, 1)[:rows], transform=moved)
+    return [write_dem(folder / "a.tif", hills(200)), second]
+
+
+def test_an_overlap_is_seen_across_coordinate_systems(dem, tmp_path):
+    with rasterio.open(dem) as file:
+        lon, lat = file.lnglat()
+    degrees = {"crs": "EPSG:4326", "transform": Affine(3e-4, 0, lon, 0, -3e-4, lat)}
+    with pytest.raises(InputError, match="overlap"):
+        built([dem, write_dem(tmp_path / "degrees.tif", HEIGHTS, **degrees)], tmp_path)
 
 
 def test_coordinates_in_feet_cast_doubt_on_the_heights(tmp_path):

@@ -1,9 +1,13 @@
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
-from tests.passage_eval.workflow import refusal, succeed
+from tests.passage_eval.workflow import cli, posix_only, refusal, succeed
 
 HELP = """
 import sys
@@ -43,3 +47,40 @@ def test_bad_usage_is_one_line(arguments, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     [line] = refusal(*arguments.split()).splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "printed"),
+    [
+        (MemoryError(), 2, "error: not enough memory for this input\n"),
+        (ValueError("a\nb"), 2, "error: a\\nb\n"),
+        (KeyboardInterrupt(), 130, ""),
+    ],
+)
+def test_a_command_that_is_cut_short_leaves_no_traceback(error, code, printed, monkeypatch):
+    monkeypatch.setattr("passage_eval.runs.starter.write_starter_spec", Mock(side_effect=error))
+    assert cli("init-spec") == (code, "", printed)
+
+
+@posix_only
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "passage_eval", "--version"]
+    with os.fdopen(writer, "wb") as pipe:
+        assert subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE).stderr == b""
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "report --compare comparison.json --format html --output comparison.json",
+        "report --run run --output run/seed-7/metrics.json",
+        "compare --run run --run run --output run/seed-7/run_manifest.json",
+        "compare --run run --run run --odd-spec spec.yaml --output run/../spec.yaml",
+    ],
+)
+def test_an_output_that_is_an_input_is_refused(arguments, tmp_path, monkeypatch):
+    stored = Path(__file__).parents[1] / "stored/workflow"
+    monkeypatch.chdir(shutil.copytree(stored, tmp_path / "copy"))
+    assert "it is one of the inputs" in refusal(*arguments.split())

@@ -132,3 +132,8 @@ def test_an_endless_line_is_cut_off(monkeypatch):
     monkeypatch.setattr(wire, "MAX_LINE_BYTES", 100)
     with pytest.raises(wire.ProtocolError, match="longer than the limit"):
         wire.next_message(io.BytesIO(b"x" * 1000), wire.is_answer)
+
+
+def test_an_answer_of_too_many_values_is_not_decoded():
+    with pytest.raises(wire.ProtocolError, match="limit of 4,100,000 values"):
+        wire.decode_message(b"," * 4_100_001)

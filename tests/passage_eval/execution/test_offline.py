@@ -98,6 +98,17 @@ def test_tasks_that_moved_can_be_pointed_to(small_run, tmp_path):
     )
 
 
+def test_a_run_names_no_folder_above_its_dataset(spec_file, tmp_path, task_folder, monkeypatch):
+    dataset = shutil.copytree(task_folder, tmp_path / "home/alice/tasks")
+    succeed("run", "--spec", spec_file(dataset_path=str(dataset)), "--output", tmp_path / "run")
+    run = shutil.move(tmp_path / "run", tmp_path / "home/renamed")
+    assert score_run_artifact(run)[None]["metrics"]["success_rate"] == 1
+    assert not [file for file in run.rglob("*.*") if b"alice" in file.read_bytes()]
+
+    monkeypatch.setenv("PASSAGE_EVAL_CACHE", str(tmp_path / "another user's"))
+    assert "--dataset-path" in refusal("score", "--run", run)
+
+
 def test_changed_tasks_are_refused(small_run, tmp_path, task_folder):
     def replace_a_task(rows):
         rows[2] = rows.pop() | {"id": rows[2]["id"]}

@@ -38,8 +38,9 @@ def test_bad_references_stop_the_run_before_a_planner_is_built(spec_file, tmp_pa
         rows[2][COLUMN], stored(rows[2])["cost"] = longer.tolist(), route_cost(longer, scene)
 
     spec = spec_file(dataset_path=str(edited_dataset(task_folder, tmp_path / "data", spoil)))
-    heading, *reasons = refusal("run", "--spec", spec, "--output", tmp_path / "run").splitlines()
-    assert "3 of 6 references do not qualify" in heading
+    [line] = refusal("run", "--spec", spec, "--output", tmp_path / "run").splitlines()
+    reasons = line.split(" | ")
+    assert "3 of 6 references do not qualify" in line
     assert "0000000000: the stored cost is" in reasons[0]
     assert "0000000001: the stored reference is not legal" in reasons[1]
     assert f"but the optimum is {scene.oracle_cost:.12g}" in reasons[2]

@@ -12,6 +12,7 @@ import yaml
 from passage_eval.execution import run_requests, score_run_artifact
 from passage_eval.io import load_per_sample_npz
 from tests.passage_eval.workflow import (
+    edited_dataset,
     read_json,
     read_lines,
     refusal,
@@ -163,3 +164,16 @@ def test_a_mapping_is_a_spec_whose_paths_start_here(spec_file, tmp_path, monkeyp
     (tmp_path / "random.py").write_text("raise SystemExit('not the standard module')")
     assert [str(home.name) for home in run_requests(spec, "run")] == ["seed-none"]
     assert score_run_artifact("run")[None]["latency"] is None
+
+
+def test_a_planner_gets_the_stored_tensor_under_any_calibration(spec_file, tmp_path, task_folder):
+    def recalibrate(rows):
+        for row in rows:
+            row["metadata"]["calibration"] = {"min": 0.0, "max": 4000.0}
+
+    dataset = edited_dataset(task_folder, tmp_path / "data", recalibrate)
+    fresh = {"reference_policy": "independent_analytic_reference", "reference_cohort_id": "own"}
+    spec = spec_file(faults={0: "reports_its_input"}, dataset_path="data", n_samples=1, **fresh)
+    [home] = run_requests(spec, tmp_path / "run")
+    [record], [scene] = read_lines(home / "requests.jsonl"), scenes_of(dataset, 1)
+    assert record["diagnostics"]["tensor"] == scene.input_tensor.tolist()

@@ -15,7 +15,7 @@ from tests.passage_eval.workflow import (
 from tests.support.browser import rendered_text
 from tests.support.mutation import damaged_copies
 
-NAME = "<script>alert(1)</script> a|b [bold]c $\\x$ 山\x1b[2J"
+NAME = "<script>alert(1)</script> a|b [bold]c $\\x$ 山\x1b[2J\nVerdict: mine"
 SHOWN = "<script>alert(1)</script> a|b [bold]c $\\x$ 山"
 
 
@@ -67,6 +67,7 @@ def test_markdown_keeps_text_as_text(comparison, tmp_path):
 def test_the_terminal_keeps_text_as_text(comparison):
     assert SHOWN + r"\x1b[2J" in comparison[1]
     assert "\x1b" not in comparison[1]
+    assert comparison[1].count("\nVerdict: ") == 1
 
 
 def test_the_format_overrides_the_suffix(comparison, tmp_path):

@@ -8,12 +8,13 @@ import pytest
 
 from evalcore.storage import to_jsonable
 from passage_eval import load_leaderboard, load_per_sample_npz, score_run_artifact
+from passage_eval.comparison.records import Comparison
 from passage_eval.conformance import AnalyticRequests, Conformance
 from passage_eval.errors import InputError
 from passage_eval.execution.export import Export
 from passage_eval.leaderboard.entries import Entry
-from passage_eval.run_comparison.records import Comparison
-from passage_eval.runs.records import DataLocation, Manifest, Qualification
+from passage_eval.runs.location import DataLocation
+from passage_eval.runs.records import Manifest, Qualification
 from passage_eval.runs.scores import ScoreReceipt, SeriesScore, WorstRoutes
 from tests.passage_eval.workflow import read_json, read_lines, succeed
 

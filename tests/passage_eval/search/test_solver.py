@@ -46,6 +46,20 @@ def test_costs_equal_scipys(model):
             assert route_cost(found.path, task) == pytest.approx(found.cost, rel=1e-12)
 
 
+@pytest.mark.parametrize("model", ["elevation", "absolute_elevation"])
+@pytest.mark.parametrize("weight", [1e-9, 62.4, 1e9])
+def test_the_ring_bound_stays_exact_where_it_is_tight(model, weight):
+    """Cones and moats around the goal, whose lowest cells may be blocked."""
+    for seed in range(40):
+        task = random_task(seed, model)
+        rings = np.abs(np.indices(task.elevation.shape).T - task.goal).T.max(axis=0)
+        heights = [0 * rings, 7 * rings, -7 * rings, rings % 2 * 900, 500 - 900 * task.obstacles]
+        task = replace(task, elevation=heights[seed % 5], cost_weight=weight)
+        found = solve(task)
+        assert found.cost == pytest.approx(costs_from(task, task.start)[task.goal], rel=1e-10)
+        assert found.path.tolist() == solve(task, guided=False).path.tolist()
+
+
 def route_by_the_tie_rule(task):
     costs, route = costs_from(task, task.start), [task.goal]
     while (here := route[-1]) != task.start:

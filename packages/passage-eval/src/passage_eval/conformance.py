@@ -139,7 +139,7 @@ def _planner_check(source: SpecFile, folder: Path) -> Check:
         quality_repeat_index=0,
     )
     run_spec(one_task, folder)
-    [score] = score_run(folder)
+    [score] = score_run(folder, dataset=source.dataset_path)
     if score.failures:
         [failure] = score.failures
         return Check("planner", False, f"{failure.status} on {failure.sample_id}: {failure.reason}")

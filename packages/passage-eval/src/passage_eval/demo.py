@@ -7,6 +7,11 @@ from evalcore.storage import write_text
 from passage_eval.errors import InputError
 from passage_eval.runs import folders
 
+DESCRIPTION = (
+    "The terrain is real: the Jacksboro fault, Tennessee, from matplotlib's sample data.\n"
+    "Endpoints and obstacles are generated."
+)
+
 _MARKER = ".passage-eval-demo"
 _WRITTEN_FOLDERS = ("tasks", "runs/astar", "runs/greedy")
 _PLANNERS = {"astar": "CanonicalAStarPlanner", "greedy": "GreedyToGoalPlanner"}
@@ -64,7 +69,7 @@ def _remove_earlier_runs(folder: Path) -> None:
     for name in _PLANNERS:
         home = folders.seed_folder(folder / "runs" / name, None)
         for series in (home / "cold", home / "warmup", home):
-            for file in (*folders.SCORED_FILES, folders.RECEIPT, folders.LOCATION):
+            for file in folders.ALL_FILES:
                 (series / file).unlink(missing_ok=True)
             with suppress(OSError):
                 series.rmdir()

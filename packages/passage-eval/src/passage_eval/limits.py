@@ -48,6 +48,9 @@ MAX_SPEC_DEPTH = 32
 MAX_LINE_BYTES = 64 << 20
 """One answer of a planner, or one line of a routes file."""
 
+MAX_LINE_VALUES = 2 * MAX_ROUTE_CELLS + 100_000
+"""Values in such a line, counted by its commas."""
+
 MAX_PASSES = 1000
 """Warm-up passes, or timed repeats, over a cohort."""
 

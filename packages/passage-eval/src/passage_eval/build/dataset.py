@@ -11,13 +11,15 @@ from pathlib import Path
 
 from evalcore.schemas import Provenance
 from passage_eval.build.crops import START_RULES
+from passage_eval.build.overlap import check_disjoint
 from passage_eval.build.scenes import Recipe, iter_rows, make_rows
 from passage_eval.build.sheets import lay_sheets
 from passage_eval.build.tiles import apportion, divide_blocks, lay_tiles
 from passage_eval.errors import InputError, InputWarning
 from passage_eval.io import layout
 from passage_eval.io.dem import METRES_PER_UNIT, Dem
-from passage_eval.io.writer import Row, built_provenance, replacing_splits, write_split
+from passage_eval.io.splits import built_provenance, replacing_splits
+from passage_eval.io.writer import Row, write_split
 from passage_eval.limits import MAX_SCENE_SPAN_M, MAX_SCENES, MAX_SIDE, MIN_CELL_M
 from passage_eval.parallel import map_ordered
 
@@ -78,6 +80,7 @@ def build_dataset(
     _check_choice("start_rule", start_rule, START_RULES)
     sources = _open_sources([dems] if isinstance(dems, str | os.PathLike) else dems, height_unit)
     sheets = [sheet for dem in sources for sheet in lay_sheets(dem, cell_size, resolution)]
+    check_disjoint(sheets)
     tiles = lay_tiles(sheets, resolution)
     divided, counts = divide_blocks(tiles, shares, seed), apportion(n_samples, shares)
     provenance = Provenance.record(

@@ -50,6 +50,11 @@ class Sheet:
             lon, lat = _project(self.crs, _LON_LAT, _apply(self.transform, cols, rows))
         return np.array([(lon + 180) % 360 - 180, lat])
 
+    def position(self, lon_lat: Floats) -> Floats:
+        """The columns and rows, `(2, n)`, of longitudes and latitudes near the grid."""
+        with reading(self.dem.path):
+            return _apply(~self.transform, *_project(_LON_LAT, self.crs, lon_lat))
+
     def heights(self, part: Window) -> Heights:
         """Metres on a part of the grid. A cell that draws on any void is NaN."""
         if self.native:
@@ -129,6 +134,11 @@ def cut(window: Window, down: int, across: int) -> Iterator[Window]:
             yield Window(left, top, right - left, bottom - top)
 
 
+def on_unit_sphere(lon_lat: Floats) -> Floats:
+    lon, lat = np.radians(lon_lat)
+    return np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
 def _sheet(dem: Dem, window: Window, cell_size: float) -> Sheet:
     lon, lat = _project(dem.crs, _LON_LAT, _apply(dem.transform, *_centre(window)))[:, 0]
     crs = f"+proj=tmerc +lat_0={lat:.9f} +lon_0={(lon + 180) % 360 - 180:.9f} +datum=WGS84"
@@ -168,8 +178,7 @@ def _ground_size(dem: Dem, window: Window) -> tuple[float, float]:
     (cols, _, _, _), (_, _, rows, _) = _edges(window)
     lengths = []
     for line in (np.broadcast_arrays(col, rows), np.broadcast_arrays(cols, row)):
-        lon, lat = np.radians(_project(dem.crs, _LON_LAT, _apply(dem.transform, *line)))
-        points = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+        points = on_unit_sphere(_project(dem.crs, _LON_LAT, _apply(dem.transform, *line)))
         lengths.append(_EARTH_RADIUS_M * float(np.linalg.norm(np.diff(points), axis=0).sum()))
     return lengths[0], lengths[1]
 

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 from rasterio.windows import Window
@@ -35,7 +34,6 @@ def lay_tiles(sheets: Sequence[Sheet], resolution: int) -> list[Tile]:
     """Cut sheets into tiles. Blocks are 5° cells if there are 30 or more, else the tiles."""
     roomy = [sheet for sheet in sheets if min(sheet.rows, sheet.cols) >= resolution]
     _check_room(sheets, roomy, resolution)
-    _warn_of_overlap(roomy)
     side = max(resolution, _LARGEST_SIDE)
     while side > resolution and _count(roomy, side) < _WANTED_TILES:
         side -= 1
@@ -107,25 +105,3 @@ def _check_room(sheets: Sequence[Sheet], roomy: Sequence[Sheet], resolution: int
         if not roomy:
             raise InputError(f"{problem}; use a smaller --resolution or --cell-size")
         warnings.warn(f"{problem}, so it is left out", InputWarning, stacklevel=2)
-
-
-def _warn_of_overlap(sheets: Sequence[Sheet]) -> None:
-    boxes = []
-    for sheet in sheets:
-        # The middle four fifths, as neighbouring files often share a margin.
-        cols, rows = np.multiply(
-            [[0.1, 0.9, 0.1, 0.9], [0.1, 0.1, 0.9, 0.9]], [[sheet.cols], [sheet.rows]]
-        )
-        lon, lat = sheet.lon_lat(cols, rows)
-        lon = np.unwrap(lon, period=360)
-        boxes.append((lat.min(), lat.max(), lon.min(), lon.max(), sheet.dem.path))
-    for (south, north, west, east, path), other in combinations(boxes, 2):
-        meet = south < other[1] and other[0] < north and west < other[3] and other[2] < east
-        if meet and path != other[4]:
-            warnings.warn(
-                f"{path.name} and {other[4].name} overlap, so different blocks or splits may "
-                "share ground; merge them into one file first",
-                InputWarning,
-                stacklevel=2,
-            )
-            return

@@ -1,23 +1,60 @@
-"""The `passage-eval` command. Each command parses, calls the library and prints."""
+"""The `passage-eval` command."""
 
-import sys
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from passage_eval.cli import build, comparing, console, demo, leaderboard, running
+from passage_eval import __version__
+from passage_eval.cli import build, comparing, console, leaderboard, running
 
-__all__ = ["app", "main"]
+__all__ = ["main"]
 
 app = typer.Typer(
-    help="Score terrain path planners against exact A*.",
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _command in (
-    demo.demo,
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code: 0 done, 1 a check failed, 2 bad input or usage."""
+    return console.run(lambda: app(argv, prog_name="passage-eval", standalone_mode=False))
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Score terrain path planners against exact A*.
+
+    Exit codes: 0 done, 1 a check failed, 2 bad input or usage.
+    """
+    if version or context.invoked_subcommand is None:
+        console.say(f"passage-eval {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("passage-eval-demo"),
+) -> None:
+    """Compare two planners on real terrain, and write the report."""
+    from passage_eval.demo import DESCRIPTION, prepare_demo
+
+    commands = prepare_demo(output)
+    console.say(DESCRIPTION)
+    for arguments in commands:
+        console.say(f"\n$ passage-eval {shlex.join(arguments)}")
+        if code := main(arguments):
+            raise typer.Exit(code)
+
+
+for command in (
     build.build,
     running.init_spec,
     running.conform,
@@ -31,30 +68,4 @@ for _command in (
     leaderboard.leaderboard,
     leaderboard.rebuild,
 ):
-    app.command()(_command)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        console.say(f"passage-eval {version('passage-eval')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    pass
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return 0 when done, 1 for a failed check or 2 for bad input."""
-    arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
-    return console.guarded(lambda: app(arguments, prog_name="passage-eval", standalone_mode=False))
+    app.command()(command)

@@ -49,7 +49,7 @@ def build(
     if split is not None and splits is not None:
         raise InputError("give --split or --splits, not both")
     finished = count(1)
-    with open_executor(workers, scheduler) as executor, console.progress("scenes") as advance:
+    with open_executor(workers, scheduler) as executor, console.observer() as observer:
         summary = build_dataset(
             [*dem, *(more_dems or [])],
             output,
@@ -61,7 +61,7 @@ def build(
             height_unit=height_unit,
             start_rule=start_rule,
             executor=executor,
-            progress=lambda: advance(next(finished), n_samples),
+            progress=lambda: observer.progress("scenes", next(finished), n_samples),
         )
 
     if as_json:

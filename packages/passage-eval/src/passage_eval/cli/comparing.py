@@ -66,15 +66,16 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Give the verdict on each pair of runs, scoring them first if need be."""
+    from passage_eval.comparison.compare import compare_runs
+    from passage_eval.comparison.resampling import Resampling
+    from passage_eval.comparison.scored_run import load_scored_run
+    from passage_eval.comparison.strata import read_strata_spec
     from passage_eval.reporting.text import terminal_report
-    from passage_eval.run_comparison.compare import compare_runs
-    from passage_eval.run_comparison.resampling import Resampling
-    from passage_eval.run_comparison.scored_run import load_scored_run
-    from passage_eval.run_comparison.strata import read_strata_spec
 
     folders = run or score or []
     if len(folders) < 2 or (run and score):
         raise InputError("give --run two or more times, or else --score two or more times")
+    _check_output(output, odd_spec, folders)
     defaults = Resampling() if run else Resampling(resamples=2000, seed=0)
     resampling = Resampling(
         resamples=defaults.resamples if resamples is None else resamples,
@@ -109,12 +110,13 @@ def report(
     ] = 6,
 ) -> None:
     """Write a comparison, or one run's results, as HTML, Markdown or JSON."""
+    from passage_eval.comparison.compare import compare_runs
+    from passage_eval.comparison.records import Comparison
+    from passage_eval.comparison.resampling import Resampling
+    from passage_eval.comparison.scored_run import load_scored_run
     from passage_eval.reporting.writing import write_report
-    from passage_eval.run_comparison.compare import compare_runs
-    from passage_eval.run_comparison.records import Comparison
-    from passage_eval.run_comparison.resampling import Resampling
-    from passage_eval.run_comparison.scored_run import load_scored_run
 
+    _check_output(output, compare, [run] if run else [])
     if compare and not run:
         comparison = Comparison.read(compare)
     elif run and not compare:
@@ -136,9 +138,9 @@ def trustworthiness(
     as_json: AsJson = False,
 ) -> None:
     """Assess stability over seeds, new geography, the hardest tasks, and speed against A*."""
+    from passage_eval.comparison.scored_run import load_scored_run
+    from passage_eval.comparison.trust import assess
     from passage_eval.reporting.sections import trust_table
-    from passage_eval.run_comparison.scored_run import load_scored_run
-    from passage_eval.run_comparison.trust import assess
 
     axes, notes = assess(
         load_scored_run(run),
@@ -149,3 +151,12 @@ def trustworthiness(
         console.print_json({"axes": axes, "notes": notes})
     else:
         console.say("\n".join([trust_table(axes).text(), *(f"Note: {note}" for note in notes)]))
+
+
+def _check_output(output: Path | None, source: Path | None, runs: list[Path]) -> None:
+    from passage_eval.runs.folders import is_run_file
+
+    if output is None or not output.exists():
+        return
+    if (source and output.samefile(source)) or any(is_run_file(output, run) for run in runs):
+        raise InputError(f"{output}: it is one of the inputs; choose another --output")

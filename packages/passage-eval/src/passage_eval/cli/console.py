@@ -4,78 +4,75 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TextIO
 
 import typer
 
 from evalcore.storage import to_json
-from passage_eval.errors import InputError, InputWarning
+from passage_eval.errors import InputWarning
 from passage_eval.execution.observer import Observer
-from passage_eval.reporting.tables import Table, printable
+from passage_eval.reporting.escaping import printable
+from passage_eval.reporting.tables import Table
 
-INTERRUPTED = 130
+GATE_FAILED = 1
+BAD_INPUT = 2
 
-# typer names only this subclass of the error that it raises for a wrong command line.
-_UsageError: Any = typer.BadParameter.__base__
+_USAGE_ERROR = typer.BadParameter.__bases__[0]  # typer does not export this base class
 
 
 def say(text: str) -> None:
-    """Print a result. What the console's encoding lacks is spelled out, and is no error."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    """Print a result, of one line or several."""
+    _print("\n".join(map(printable, text.split("\n"))), sys.stdout)
 
 
 def tell(text: str) -> None:
-    """Print a line that is no part of the result."""
-    print(printable(text), file=sys.stderr, flush=True)
+    """Print one line that is no part of the result."""
+    _print(printable(text), sys.stderr)
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        tell(f"warning: {message}")
 
 
 def print_json(value: object) -> None:
-    print(to_json(value))
+    print(to_json(value), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     say(Table(header, [[str(cell) for cell in row] for row in rows]).text())
 
 
-def guarded(command: Callable[[], int | None]) -> int:
-    """Run a command with each warning, and any fault of its input, shown as one message."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", InputWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-        try:
-            return command() or 0
-        except (KeyboardInterrupt, typer.Abort):
-            return INTERRUPTED
-        except _UsageError as error:
-            tell(f"error: {error.format_message()}")
-        except OSError as error:
-            tell(
-                f"error: {error.filename}: {error.strerror}"
-                if error.filename
-                else f"error: {error}"
-            )
-        except InputError as error:
-            tell(f"error: {error}")
-    return 2
-
-
-@contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a callback `(done, total)` that draws a bar, on a terminal only."""
-    with _staged_progress() as update:
-        yield lambda done, total: update(label, done, total)
+def run(command: Callable[[], object]) -> int:
+    """Run a command and return its exit code, turning bad input into one line and code 2."""
+    try:
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: warn([str(message)])
+            code = command()
+    except OSError as error:
+        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except ValueError as error:
+        tell(f"error: {error}")
+    except MemoryError:
+        tell("error: not enough memory for this input")
+    except Exception as error:
+        if not isinstance(error, _USAGE_ERROR):
+            raise
+        tell(f"error: {' '.join(error.format_message().split())}")  # type: ignore[attr-defined]
+    else:
+        return code if isinstance(code, int) else 0
+    return BAD_INPUT
 
 
 @contextmanager
 def observer(as_json: bool = False) -> Iterator[Observer]:
     """Follow a long job. What it announces stays out of JSON output."""
-    with _staged_progress() as update:
+    with _progress_bar() as update:
         yield Observer(tell if as_json else say, update)
 
 
 @contextmanager
-def _staged_progress() -> Iterator[Callable[[str, int, int], None]]:
+def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yield a callback `(stage, done, total)` that draws a bar, on a terminal only."""
     if not sys.stderr.isatty():
         yield lambda *_: None
@@ -96,3 +93,8 @@ def _staged_progress() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
+
+
+def _print(text: str, stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"  # a Windows pipe may be unable to encode a name
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

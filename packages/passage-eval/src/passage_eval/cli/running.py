@@ -47,7 +47,7 @@ def conform(
         rows = [(c.name, "pass" if c.passed else "FAIL", c.detail) for c in result.checks]
         console.print_table(["check", "result", "detail"], rows)
     if not result.passed:
-        raise typer.Exit(1)
+        raise typer.Exit(console.GATE_FAILED)
 
 
 def run(
@@ -102,9 +102,9 @@ def score(
         if run and not (routes or spec):
             scores = score_run(run, output, dataset=dataset_path, observer=observer)
         elif routes and spec and output and not (run or dataset_path):
-            xy = coordinate_order is CoordinateOrder.XY
-            import_routes(load_spec(spec), routes, output, xy=xy, observer=observer)
-            scores = score_run(output, observer=observer)
+            source, xy = load_spec(spec), coordinate_order is CoordinateOrder.XY
+            import_routes(source, routes, output, xy=xy, observer=observer)
+            scores = score_run(output, dataset=source.dataset_path, observer=observer)
         else:
             raise InputError("give --run, or else --routes with --spec and --output")
     print_scores(scores, as_json)
@@ -127,8 +127,7 @@ def print_scores(scores: "list[SeriesScore]", as_json: bool) -> None:
     from passage_eval.reporting import sections
     from passage_eval.runs.failures import FailureCounts
 
-    for note in dict.fromkeys(note for score in scores for note in score.notes):
-        console.tell(f"warning: {note}")
+    console.warn(note for score in scores for note in score.notes)
     if as_json:
         console.print_json(scores)
         return

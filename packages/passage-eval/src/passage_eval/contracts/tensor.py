@@ -13,8 +13,8 @@ CALIBRATION = (-430.0, 8767.0)
 BACKGROUND, START, GOAL = -1.0, 0.0, 1.0
 
 
-def normalise_heights(metres: ArrayLike) -> Tensor:
-    low, high = CALIBRATION
+def normalise_heights(metres: ArrayLike, calibration: tuple[float, float] = CALIBRATION) -> Tensor:
+    low, high = calibration
     return ((np.asarray(metres, dtype=np.float64) - low) / (high - low)).astype(np.float32)
 
 
@@ -27,9 +27,15 @@ def decode_heights(channel: Tensor, calibration: tuple[float, float] = CALIBRATI
     return metres
 
 
-def encode_tensor(metres: ArrayLike, obstacles: Mask, start: Cell, goal: Cell) -> Tensor:
+def encode_tensor(
+    metres: ArrayLike,
+    obstacles: Mask,
+    start: Cell,
+    goal: Cell,
+    calibration: tuple[float, float] = CALIBRATION,
+) -> Tensor:
     tensor = np.empty((*obstacles.shape, 3), dtype=np.float32)
-    tensor[..., 0] = normalise_heights(metres)
+    tensor[..., 0] = normalise_heights(metres, calibration)
     tensor[..., 1] = BACKGROUND
     tensor[(*start, 1)], tensor[(*goal, 1)] = START, GOAL
     tensor[..., 2] = obstacles

@@ -18,7 +18,7 @@ from passage_eval.execution.observer import SILENT, Observer
 from passage_eval.execution.planner_process import Outcome
 from passage_eval.execution.qualification import qualify
 from passage_eval.io.cohort import Cohort
-from passage_eval.runs import folders
+from passage_eval.runs import folders, location
 from passage_eval.runs.records import Manifest
 from passage_eval.runs.request_log import RequestLog
 from passage_eval.runs.routes_file import RoutesFile, canonical_id
@@ -59,7 +59,7 @@ def import_routes(
             homes = folders.seed_folders(Path(staging))
             _save_routes(homes, routes, xy, cohort, observer)
             for home in homes:
-                folders.remember_dataset(home.rename(output / home.name), source.dataset_path)
+                location.remember_dataset(home.rename(output / home.name), source.dataset_path)
 
 
 def _untimed(source: SpecFile, seeds: tuple[int, ...]) -> SpecFile:

@@ -21,7 +21,7 @@ from passage_eval.execution.tally import Tally
 from passage_eval.io.cohort import Cohort, scene_fingerprint
 from passage_eval.io.per_sample import METRIC_CONTRACT, write_per_sample_npz
 from passage_eval.parallel import map_ordered
-from passage_eval.runs import folders
+from passage_eval.runs import folders, location
 from passage_eval.runs.records import Manifest, Qualification, QualifiedTask
 from passage_eval.runs.request_log import saved_requests
 from passage_eval.runs.scores import ScoreReceipt, SeriesScore, WorstRoutes
@@ -68,7 +68,7 @@ def score_run(
 ) -> list[SeriesScore]:
     """Score every series of every seed in one pass over the tasks; return the warm ones."""
     homes = folders.seed_folders(run)
-    dataset = dataset or folders.recall_dataset(homes[0])
+    dataset = dataset or location.recall_dataset(homes[0])
     if output is not None:
         homes = _copy(run, homes, output, dataset)
     every = [series for home in homes for series in _open_seed(home)]
@@ -96,7 +96,7 @@ def _copy(run: Path, homes: list[Path], output: Path, dataset: Path | None) -> l
             target = copy / file.relative_to(home)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target)
-        folders.remember_dataset(copy, dataset)
+        location.remember_dataset(copy, dataset)
     return copies
 
 
@@ -127,8 +127,8 @@ def _reload(series: _Series, dataset: Path | None) -> Cohort:
     spec = series.manifest.spec
     if not (dataset.exists() if dataset else not spec.dataset_path):
         raise InputError(
-            f"{series.folder}: its tasks ({dataset or spec.dataset_path}) are not where they "
-            "were; name their folder with `score --dataset-path`"
+            f"{series.folder}: its tasks ({dataset or spec.dataset_path}) cannot be found; "
+            "name their folder with `score --dataset-path`"
         )
     return spec_cohort(spec, dataset)
 

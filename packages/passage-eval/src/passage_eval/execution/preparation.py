@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from passage_eval.errors import InputError
 from passage_eval.execution.identity import changes_since
-from passage_eval.runs import folders
+from passage_eval.runs import folders, location
 from passage_eval.runs.records import OTHER_HARDWARE, Manifest, Qualification
 
 
@@ -34,7 +34,7 @@ def lay_out(
                 qualification.write(folder / folders.QUALIFICATION)
                 own = replace(manifest, seed=seed, series=series, repeats=repeats)
                 own.write(folder / folders.MANIFEST)
-        folders.remember_dataset(home, dataset)
+        location.remember_dataset(home, dataset)
 
 
 def _note_other_hardware(path: Path, now: Manifest) -> None:

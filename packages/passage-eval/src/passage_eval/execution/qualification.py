@@ -1,7 +1,6 @@
 """Confirming, before any planner runs, that every task's reference is legal and optimal."""
 
 import math
-import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
@@ -17,11 +16,12 @@ from passage_eval.execution.observer import SILENT, Observer
 from passage_eval.execution.references import as_moves, label_hash
 from passage_eval.io.cohort import Cohort, scene_fingerprint
 from passage_eval.parallel import map_ordered
+from passage_eval.runs.cache import cache_file
 from passage_eval.runs.records import Qualification, QualifiedTask
 from passage_eval.runs.spec import INDEPENDENT_REFERENCE, RunSpec, SpecFile
 from passage_eval.scoring import check_route, route_cost
 
-_REASONS_SHOWN = 20
+_REASONS_SHOWN = 5
 
 _Batch = tuple[Iterable[Scene], list[QualifiedTask | None]]
 
@@ -132,9 +132,9 @@ def _digest(items: Iterable[str]) -> str:
 
 def _refusal(source: SpecFile, reasons: list[str], total: int) -> str:
     hidden = len(reasons) - _REASONS_SHOWN
-    lines = reasons[:_REASONS_SHOWN] + [f"and {hidden} more"] * (hidden > 0)
-    return "\n  ".join(
-        [f"{source.name}: {len(reasons)} of {total} references do not qualify:", *lines]
+    shown = reasons[:_REASONS_SHOWN] + [f"and {hidden} more"] * (hidden > 0)
+    return (
+        f"{source.name}: {len(reasons)} of {total} references do not qualify: {' | '.join(shown)}"
     )
 
 
@@ -146,8 +146,7 @@ def _cache_file(source: SpecFile, cohort: Cohort) -> Path:
         [spec.resolution, cohort.split, spec.task_variant, cohort.graph.identity(), len(cohort)],
         [spec.reference_policy, spec.reference_max_expansions],
     ]
-    shared = source.resolve(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "passage-eval"
-    return Path(os.environ.get("PASSAGE_EVAL_CACHE") or shared) / f"{canonical_hash(key)}.json"
+    return cache_file(canonical_hash(key))
 
 
 def _cached_tasks(cache: Path) -> dict[str, QualifiedTask]:

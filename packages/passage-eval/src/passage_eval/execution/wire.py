@@ -11,7 +11,7 @@ import numpy as np
 
 from passage_eval.contracts import BudgetSpec, Floats, GraphSpec, Mask, PlanResult, Scene
 from passage_eval.contracts.request import ORDINARY_METADATA
-from passage_eval.limits import MAX_LINE_BYTES
+from passage_eval.limits import MAX_LINE_BYTES, MAX_LINE_VALUES
 
 PROTOCOL = 1
 
@@ -104,6 +104,8 @@ def next_message(stream: IO[bytes], wanted: Callable[[bytes], bool]) -> bytes:
 
 
 def decode_message(line: bytes) -> Message:
+    if line.count(b",") > MAX_LINE_VALUES:
+        raise ProtocolError(f"wrote a line with more than the limit of {MAX_LINE_VALUES:,} values")
     try:
         message: Message = json.loads(line.decode(errors="replace"))
         if b"\\u" in line:  # an escape can spell half a character, which could not be saved

@@ -73,7 +73,10 @@ def _seed(seed: int) -> None:
 def _answer(plan: Plan, header: wire.RequestHeader, heights: Floats, blocked: Mask) -> wire.Message:
     _seed(header.request_seed)
     # The stored tensor follows from the arrays, and is cheaper to rebuild than to send.
-    tensor = encode_tensor(heights, blocked, header.start, header.goal)
+    stored = header.metadata["calibration"]
+    tensor = encode_tensor(
+        heights, blocked, header.start, header.goal, (stored["min"], stored["max"])
+    )
     began = time.perf_counter()
     limit = header.budget.wall_time_ms
     request = PlanRequest(

@@ -15,6 +15,7 @@ from evalcore.storage import atomic_path, canonical_hash, to_json, to_jsonable, 
 from passage_eval.errors import InputError
 from passage_eval.leaderboard.submission import Result, Submission
 from passage_eval.pooling import PRIMARY_METRICS
+from passage_eval.reporting.escaping import spreadsheet
 from passage_eval.runs import DEFAULT_RESULTS_ROOT
 from passage_eval.runs.folders import PER_SAMPLE, seed_name
 from passage_eval.runs.privacy import shareable
@@ -35,7 +36,6 @@ COHORT_COLUMNS = (
 
 _INDEX, _ENTRY, _SIDECAR = "leaderboard.csv", "entry.json", "sidecar.json"
 _KEY = ("method_name", "decoder_variant", "edge_accelerator", "dtype", *COHORT_COLUMNS)
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Entry(Stored, frozen=True, kw_only=True):
@@ -86,7 +86,7 @@ def rebuild_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> Path:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(rows[0])
-    writer.writerows(map(_as_text, row.values()) for row in rows)
+    writer.writerows(map(_cell, row.values()) for row in rows)
     write_text(Path(root, _INDEX), text.getvalue())
     return Path(root, _INDEX)
 
@@ -135,9 +135,5 @@ def _row(root: Path, folder: Path, entry: Entry) -> Row:
     }
 
 
-def _as_text(value: object) -> object:
-    """Keep a spreadsheet from reading users' text as a formula."""
-    is_formula = isinstance(value, str) and (
-        value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
-    )
-    return f"'{value}" if is_formula else value
+def _cell(value: object) -> object:
+    return spreadsheet(value) if isinstance(value, str) else value

@@ -8,8 +8,9 @@ from typing import Any
 from passage_eval.errors import InputError
 from passage_eval.leaderboard.entries import COHORT_COLUMNS, Root, Row, load_leaderboard
 from passage_eval.pooling import PRIMARY_METRICS
+from passage_eval.reporting import escaping
 from passage_eval.reporting.sections import METRIC_NAMES, number
-from passage_eval.reporting.tables import Table, markdown_text
+from passage_eval.reporting.tables import Table
 from passage_eval.runs import DEFAULT_RESULTS_ROOT
 
 _LATENCY = "latency_e2e_ms_p50"
@@ -22,7 +23,9 @@ def scoreboard_markdown(
 ) -> str:
     """Markdown tables of each method's means over its seeds, best first by `metric`."""
     boards = scoreboards(load_leaderboard(root), metric)
-    return "\n\n".join(f"{markdown_text(title)}\n\n{table.markdown()}" for title, table in boards)
+    return "\n\n".join(
+        f"{escaping.markdown(title)}\n\n{table.markdown()}" for title, table in boards
+    )
 
 
 def scoreboards(rows: Sequence[Row], metric: str) -> list[tuple[str, Table]]:

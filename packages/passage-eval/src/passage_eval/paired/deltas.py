@@ -56,7 +56,7 @@ class BootstrapDelta:
         return self.ci_low > 0 if self.higher_is_better else self.ci_high < 0
 
 
-class Contrast(NamedTuple):
+class Aggregates(NamedTuple):
     """One seed's aggregates as functions of block weights, and how many values each uses."""
 
     a: Statistic
@@ -66,7 +66,7 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Resampling:
+class BlockDraws:
     """Draws of whole blocks. Equal settings give equal draws, which is how they are shared."""
 
     units: Units
@@ -78,7 +78,7 @@ class Resampling:
         check_alpha(self.alpha)
 
     def delta(
-        self, metric: str, higher_is_better: bool, contrasts: Mapping[int, Contrast]
+        self, metric: str, higher_is_better: bool, contrasts: Mapping[int, Aggregates]
     ) -> tuple[BootstrapDelta, Floats]:
         """The difference averaged over the seeds within each draw, and those draws."""
 
@@ -181,9 +181,9 @@ def multiseed_paired_bootstrap(
     for training_seed, a, b in zip(seeds, a_values, b_values, strict=True):
         of_a, n_a = _aggregate(statistic, a, units, nan_policy)
         of_b, n_b = _aggregate(statistic, b, units, nan_policy)
-        contrasts[training_seed] = Contrast(of_a, of_b, n_a, n_b)
-    resampling = Resampling(units, n_bootstrap_per_seed, alpha, seed)
-    delta, draws = resampling.delta(metric, higher_is_better, contrasts)
+        contrasts[training_seed] = Aggregates(of_a, of_b, n_a, n_b)
+    block_draws = BlockDraws(units, n_bootstrap_per_seed, alpha, seed)
+    delta, draws = block_draws.delta(metric, higher_is_better, contrasts)
     if units.count < 2:  # one task resamples only itself, which is no evidence
         delta = replace(delta, ci_low=np.nan, ci_high=np.nan, per_seed={})
     return (delta, draws) if return_draws else delta

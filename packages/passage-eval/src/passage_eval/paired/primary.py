@@ -17,7 +17,7 @@ from passage_eval.paired.decision import (
     decide_pairwise,
     holm_bonferroni,
 )
-from passage_eval.paired.deltas import BootstrapDelta, Contrast, Resampling
+from passage_eval.paired.deltas import Aggregates, BlockDraws, BootstrapDelta
 from passage_eval.paired.pairing import BySeed, paired_columns
 from passage_eval.pooling import PRIMARY_METRICS, Columns, MetricFamily, PerTask, metric_statistic
 
@@ -70,7 +70,7 @@ def compare_primary_metrics(
     test_assumptions: str | None = None,
     seeds: Sequence[int] = DEFAULT_SEEDS,
 ) -> PrimaryComparison:
-    """Contrast the six aggregates on block draws shared by planners, seeds and metrics.
+    """Aggregates the six aggregates on block draws shared by planners, seeds and metrics.
 
     Each seed maps `task_id`, `regret`, `assd`, `h95`, `success`, `obstacle_violation` and
     `valid_path` to arrays in one shared order. Geometry uses each planner's own valid routes.
@@ -80,11 +80,11 @@ def compare_primary_metrics(
     """
     pairs, units = paired_columns(per_sample_a_by_seed, per_sample_b_by_seed, blocks, seeds)
     holm = holm_bonferroni(_declared(p_values, paired_test, test_assumptions), alpha=alpha)
-    resampling = Resampling(units, n_bootstrap, alpha, seed)
+    block_draws = BlockDraws(units, n_bootstrap, alpha, seed)
     deltas = {}
     for name, family, higher_is_better in PRIMARY_METRICS:
         contrasts = {
-            training_seed: Contrast(
+            training_seed: Aggregates(
                 metric_statistic(name, a, units),
                 metric_statistic(name, b, units),
                 n_a=_used(a, family),
@@ -92,7 +92,7 @@ def compare_primary_metrics(
             )
             for training_seed, (a, b) in zip(seeds, pairs, strict=True)
         }
-        deltas[name], _ = resampling.delta(name, higher_is_better, contrasts)
+        deltas[name], _ = block_draws.delta(name, higher_is_better, contrasts)
 
     decision, votes = decide_pairwise(deltas, holm)
     if p_values is None:

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from passage_eval.comparison.records import MetricVerdict, Pair, PlannerSummary
 from passage_eval.contracts import STATUSES
 from passage_eval.reporting.pictures import BLUE, GREY, OKABE_ITO, VERMILION, data_uri, label
 from passage_eval.reporting.sections import number
-from passage_eval.run_comparison.records import MetricVerdict, Pair, PlannerSummary
 from passage_eval.runs.scores import Latency
 
 _VOTE_COLOURS = {"win_a": BLUE, "win_b": VERMILION, "tie": GREY}

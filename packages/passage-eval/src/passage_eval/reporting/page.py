@@ -2,9 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from passage_eval.comparison.records import Comparison
 from passage_eval.reporting import charts, sections
 from passage_eval.reporting.relief import route_picture
-from passage_eval.run_comparison.records import Comparison
 
 
 def html_report(comparison: Comparison, worst: int) -> str:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from evalcore.schemas import Estimate
+from passage_eval.comparison.records import Comparison, Pair, PlannerSummary
 from passage_eval.pooling import PRIMARY_METRICS
 from passage_eval.reporting.tables import Table
-from passage_eval.run_comparison.records import Comparison, Pair, PlannerSummary
 from passage_eval.runs.folders import seed_name
 from passage_eval.runs.scores import Failure, Latency, SeriesScore
 from passage_eval.trustworthiness import TrustworthinessAxis

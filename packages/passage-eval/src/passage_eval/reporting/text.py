@@ -1,8 +1,8 @@
 """A comparison for the terminal, and as Markdown."""
 
-from passage_eval.reporting import sections
-from passage_eval.reporting.tables import Table, markdown_text
-from passage_eval.run_comparison.records import Comparison
+from passage_eval.comparison.records import Comparison
+from passage_eval.reporting import escaping, sections
+from passage_eval.reporting.tables import Table
 
 
 def terminal_report(comparison: Comparison) -> str:
@@ -12,19 +12,21 @@ def terminal_report(comparison: Comparison) -> str:
     parts.append(_notes(comparison.notes))
     for pair in comparison.pairs:
         table = sections.verdict_table(pair) if pair.metrics else sections.contrasts_table(pair)
-        parts += [table.text(), _notes(pair.notes), sections.verdict_line(pair)]
+        verdict = escaping.printable(sections.verdict_line(pair))
+        parts += [table.text(), _notes(pair.notes), verdict]
     return "\n\n".join(filter(None, parts))
 
 
 def markdown_report(comparison: Comparison) -> str:
     planners = comparison.planners
-    parts = ["# passage-eval report", markdown_text(sections.cohort_line(comparison))]
+    cohort = sections.cohort_line(comparison).replace("\n", " ")
+    parts = ["# passage-eval report", escaping.markdown(cohort)]
     parts += _section("## Results", sections.results_table(planners))
-    parts += [markdown_text(sections.READING_GUIDE), _bullets(comparison.notes)]
+    parts += [escaping.markdown(sections.READING_GUIDE), _bullets(comparison.notes)]
     for pair in comparison.pairs:
         parts += [
-            f"## {markdown_text(f'{pair.a} against {pair.b}')}",
-            markdown_text(sections.verdict_line(pair)),
+            f"## {escaping.markdown(f'{pair.a} against {pair.b}')}",
+            escaping.markdown(sections.verdict_line(pair)),
             _bullets(pair.notes),
             *_section("### Primary metrics", sections.verdict_table(pair)),
             *_section("### Other contrasts", sections.contrasts_table(pair)),
@@ -40,8 +42,8 @@ def _section(heading: str, table: Table) -> list[str]:
 
 
 def _notes(notes: list[str]) -> str:
-    return "\n".join(f"Note: {note}" for note in notes)
+    return "\n".join(f"Note: {escaping.printable(note)}" for note in notes)
 
 
 def _bullets(notes: list[str]) -> str:
-    return "\n".join(f"- {markdown_text(note)}" for note in notes)
+    return "\n".join(f"- {escaping.markdown(note)}" for note in notes)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Literal
 
 from evalcore.storage import write_text
+from passage_eval.comparison.records import Comparison
 from passage_eval.reporting.text import markdown_report
-from passage_eval.run_comparison.records import Comparison
 
 ReportFormat = Literal["markdown", "json", "html"]
 

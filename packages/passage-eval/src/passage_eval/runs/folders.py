@@ -1,14 +1,13 @@
 """The layout of a run's folder, and the checks that its files are whole and unedited."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from evalcore.storage import fingerprint_file
 from passage_eval.errors import InputError
-from passage_eval.runs.records import DataLocation, Manifest
+from passage_eval.locking import locked
+from passage_eval.runs.records import Manifest
 from passage_eval.runs.spec import Series
 
 MANIFEST = "run_manifest.json"
@@ -23,6 +22,7 @@ METRICS = "metrics.json"
 WORST_ROUTES = "worst_routes.json"
 RECEIPT = "score_receipt.json"
 SCORED_FILES = (MANIFEST, *RUN_FILES, PER_SAMPLE, METRICS, WORST_ROUTES)
+ALL_FILES = (*SCORED_FILES, RECEIPT, LOCATION)
 
 
 def seed_name(seed: int | None) -> str:
@@ -72,38 +72,15 @@ def check_empty(folder: Path, fix: str) -> None:
         raise InputError(f"{folder}: the folder is not empty; {fix}")
 
 
-def remember_dataset(folder: Path, dataset: Path | None) -> None:
-    if dataset is not None:
-        with suppress(ValueError):  # no relative path leads to another drive
-            relative = Path(os.path.relpath(dataset.resolve(), folder.resolve())).as_posix()
-            location = DataLocation(provenance=DataLocation.stamp(), dataset_path=relative)
-            location.write(folder / LOCATION)
-
-
-def recall_dataset(folder: Path) -> Path | None:
-    if not (folder / LOCATION).is_file():
-        return None
-    relative = DataLocation.read(folder / LOCATION).dataset_path
-    return Path(os.path.normpath(folder.resolve() / relative))
+def is_run_file(file: Path, run: Path) -> bool:
+    return file.name in ALL_FILES and file.resolve().is_relative_to(run.resolve())
 
 
 @contextmanager
 def sole_writer(run: Path) -> Iterator[None]:
-    """Keep a second `run` out of the folder. The lock ends with the process, however it ends."""
+    """Keep a second `run` out of the folder."""
     run.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
+    with locked(run) as lock:
+        if lock == "busy":
+            raise InputError(f"{run}: another run is writing to this folder")
         yield
-        return
-    import fcntl
-
-    handle = os.open(run, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"{run}: another run is writing to this folder") from error
-        except OSError:
-            pass  # some network file systems have no locks
-        yield
-    finally:
-        os.close(handle)

@@ -110,11 +110,3 @@ class RequestRecord(msgspec.Struct, frozen=True, kw_only=True):
     stage_spans: dict[str, Any]
     resource_peaks: dict[str, Any]
     route: bytes | msgspec.UnsetType = msgspec.UNSET
-
-
-class DataLocation(Stored, frozen=True, kw_only=True):
-    """Where a run's tasks lie, relative to its seed folder. It is no part of the result."""
-
-    FORMAT: ClassVar[str] = "passage-eval/location"
-
-    dataset_path: str

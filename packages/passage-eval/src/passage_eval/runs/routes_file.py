@@ -9,7 +9,7 @@ import msgspec
 
 from evalcore.schemas import check_format_version
 from passage_eval.errors import InputError
-from passage_eval.limits import MAX_LINE_BYTES, MAX_ROUTE_CELLS
+from passage_eval.limits import MAX_LINE_BYTES, MAX_LINE_VALUES, MAX_ROUTE_CELLS
 from passage_eval.runs.spec import Seed
 
 _FORMAT_VERSION = 1
@@ -88,6 +88,8 @@ class RoutesFile:
         place = f"{self.path}: line {number}"
         if len(text) > MAX_LINE_BYTES:
             raise InputError(f"{place}: it is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        if text.count(b",") > MAX_LINE_VALUES:
+            raise InputError(f"{place}: it holds more than the limit of {MAX_LINE_VALUES:,} values")
         try:
             return msgspec.json.decode(text.decode("utf-8-sig"), type=RouteLine)
         except UnicodeDecodeError as error:

@@ -8,11 +8,11 @@ import numpy as np
 
 from evalcore.schemas import Estimate
 from evalcore.stats import Statistic, Units, mean_statistic, quantile_statistic
+from passage_eval.comparison.matching import SeedPairs
+from passage_eval.comparison.records import Contrast, IntervalStatus
+from passage_eval.comparison.resampling import Resampling, one_block
+from passage_eval.comparison.scored_run import ScoredSeed
 from passage_eval.contracts import Mask
-from passage_eval.run_comparison.matching import SeedPairs
-from passage_eval.run_comparison.records import Contrast, IntervalStatus
-from passage_eval.run_comparison.resampling import Resampling, one_block
-from passage_eval.run_comparison.scored_run import ScoredSeed
 
 _AGGREGATES: dict[str, Callable[..., Statistic]] = {
     "mean": mean_statistic,

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from passage_eval.comparison.records import Stratum
+from passage_eval.comparison.scored_run import ScoredRun
 from passage_eval.contracts import Floats, Mask
-from passage_eval.run_comparison.records import Stratum
-from passage_eval.run_comparison.scored_run import ScoredRun
 from passage_eval.runs.documents import DOCUMENT_VERSION, read_document
 
 Axis = Literal["elev_std", "obstacle_fraction", "endpoint_separation_normalized"]

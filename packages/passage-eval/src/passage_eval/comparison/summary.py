@@ -3,11 +3,11 @@
 from collections import Counter
 from itertools import chain, zip_longest
 
+from passage_eval.comparison.records import PlannerSummary
+from passage_eval.comparison.resampling import Resampling, one_block
+from passage_eval.comparison.scored_run import ScoredRun
+from passage_eval.comparison.strata import StrataSpec, stratify
 from passage_eval.pooling import PRIMARY_METRICS, metric_statistic
-from passage_eval.run_comparison.records import PlannerSummary
-from passage_eval.run_comparison.resampling import Resampling, one_block
-from passage_eval.run_comparison.scored_run import ScoredRun
-from passage_eval.run_comparison.strata import StrataSpec, stratify
 from passage_eval.runs import folders
 from passage_eval.runs.failures import FailureCounts
 from passage_eval.runs.scores import WORST_KEPT, WorstRoute, WorstRoutes

@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 
 from evalcore.stats import FEW_UNITS
+from passage_eval.comparison.matching import check_comparable, pair_seeds
+from passage_eval.comparison.records import CohortSummary, Comparison
+from passage_eval.comparison.resampling import Resampling
+from passage_eval.comparison.scored_run import ScoredRun
+from passage_eval.comparison.strata import StrataSpec
+from passage_eval.comparison.summary import summarise
+from passage_eval.comparison.verdict import judge_pair
 from passage_eval.contracts import Floats
-from passage_eval.run_comparison.matching import check_comparable, pair_seeds
-from passage_eval.run_comparison.records import CohortSummary, Comparison
-from passage_eval.run_comparison.resampling import Resampling
-from passage_eval.run_comparison.scored_run import ScoredRun
-from passage_eval.run_comparison.strata import StrataSpec
-from passage_eval.run_comparison.summary import summarise
-from passage_eval.run_comparison.verdict import judge_pair
 from passage_eval.scoring import CENSOR_FACTOR
 
 _LARGEST_BLOCK_SHARE = 0.1

@@ -8,13 +8,13 @@ import msgspec
 
 from evalcore.schemas import Estimate
 from passage_eval import paired
+from passage_eval.comparison.contrasts import secondary_contrasts
+from passage_eval.comparison.matching import SeedPairs, latency_obstacle, pair_seeds
+from passage_eval.comparison.records import MetricVerdict, Pair
+from passage_eval.comparison.resampling import Resampling
+from passage_eval.comparison.scored_run import ScoredRun
 from passage_eval.errors import InputError
 from passage_eval.pooling import PRIMARY_METRICS
-from passage_eval.run_comparison.contrasts import secondary_contrasts
-from passage_eval.run_comparison.matching import SeedPairs, latency_obstacle, pair_seeds
-from passage_eval.run_comparison.records import MetricVerdict, Pair
-from passage_eval.run_comparison.resampling import Resampling
-from passage_eval.run_comparison.scored_run import ScoredRun
 from passage_eval.runs.folders import seed_name
 
 

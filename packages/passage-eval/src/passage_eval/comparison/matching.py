@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from passage_eval.comparison.scored_run import ScoredRun, ScoredSeed
 from passage_eval.errors import InputError
-from passage_eval.run_comparison.scored_run import ScoredRun, ScoredSeed
 from passage_eval.runs.records import OTHER_HARDWARE
 
 SeedPairs = list[tuple[ScoredSeed, ScoredSeed]]
