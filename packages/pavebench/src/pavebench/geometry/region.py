@@ -40,7 +40,7 @@ class Region:
 
     def covers(self, point: Point) -> bool:
         """Whether the point is on pavement. An edge counts as pavement."""
-        return self.shape.intersects(shapely.Point(point))
+        return bool(shapely.intersects([self.shape], shapely.points(point))[0])
 
     def parts(self) -> list[Part]:
         rings = (shapely.get_rings(polygon) for polygon in self.polygons)

@@ -56,9 +56,8 @@ def _valid_as_written(part: Part) -> BaseGeometry | None:
         return None
     owners = np.repeat(np.arange(len(lengths)), lengths)
     rings = np.asarray(shapely.linearrings(np.concatenate(part.rings), indices=owners))
-    polygon: BaseGeometry
-    (polygon,) = np.asarray(shapely.polygons(rings, indices=np.zeros(len(lengths), int)))
-    return polygon if polygon.is_valid else None
+    polygons = np.asarray(shapely.polygons(rings, indices=np.zeros(len(lengths), int)))
+    return polygons[0] if shapely.is_valid(polygons)[0] else None  # an array frees the GIL
 
 
 def _examine(part: Part) -> tuple[BaseGeometry | None, str | None]:

@@ -133,7 +133,9 @@ def _compared(gold: Region, answer: Region | Runs) -> tuple[_Overlap, IslandOver
 
 
 def _polygon_overlap(gold: Region, answer: Region) -> _Overlap:
-    return _bounded(gold.area, answer.area, gold.shape.intersection(answer.shape).area)
+    # In a list, as shapely keeps the GIL for single geometries.
+    (shared,) = shapely.intersection([gold.shape], answer.shape)
+    return _bounded(gold.area, answer.area, shared.area)
 
 
 def _area_iou(gold: Region, mask: Runs) -> float:
