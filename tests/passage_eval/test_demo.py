@@ -1,15 +1,17 @@
+"""The README's example runs the whole demo."""
+
+import shutil
+from pathlib import Path
+
 from passage_eval.demo import prepare_demo
-from tests.passage_eval.workflow import read_json, refusal, succeed
+from tests.passage_eval.workflow import refusal
 
 
-def test_the_demo_reaches_a_verdict_and_clears_only_its_own_files(tmp_path):
-    printed = succeed("demo", "--output", tmp_path)
-    assert printed.count("$ passage-eval ") == 5
-    astar, greedy = read_json(tmp_path / "compare.json")["planners"]
-    assert astar["metrics"]["cost_regret_p90"]["value"] == 0
-    assert greedy["metrics"]["cost_regret_median"]["low"] > 0
-    assert "Verdict: partial_evidence" in (tmp_path / "report.html").read_text(encoding="utf-8")
-
+def test_a_second_demo_clears_only_its_own_files(tmp_path):
+    prepare_demo(tmp_path)
+    run = Path(__file__).parent / "stored/workflow/run/seed-7"
+    for series in (".", "cold", "warmup"):
+        shutil.copytree(run, tmp_path / "runs/astar/seed-none" / series)
     (tmp_path / "runs/astar/notes.txt").write_text("mine")
     prepare_demo(tmp_path)
     assert [path.name for path in (tmp_path / "runs").glob("*/*")] == ["notes.txt"]

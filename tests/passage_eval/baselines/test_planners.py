@@ -1,13 +1,15 @@
 import math
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 
 from passage_eval import baselines, score_planner
+from passage_eval.baselines import stages
 from passage_eval.contracts import BudgetSpec, PlanRequest, PlanResult, Scene
 from passage_eval.scoring import check_route, route_cost
-from passage_eval.search import solve
+from passage_eval.search import best_first, kernels, solve, solver
 from tests.passage_eval.terrain import make_scene
 
 pytestmark = pytest.mark.kernel
@@ -151,3 +153,38 @@ def test_stages_share_one_budget(variant):
 def test_a_control_needs_the_right_parts(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         baselines.ComponentControl(*arguments)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        baselines.CanonicalAStarPlanner,
+        baselines.BoundedExactPlanner,
+        baselines.RandomPolicyPlanner,
+        lambda: baselines.SegPlanner(lambda tensor: tensor[..., 0]),
+        lambda: baselines.RegPlanner(lambda tensor: tensor[..., 0]),
+        lambda: baselines.ComponentControl("prediction_free"),
+        lambda: baselines.ComponentControl("oracle_diagnostic"),
+    ],
+)
+def test_a_request_needs_no_kernel_that_the_constructor_did_not_compile(build, monkeypatch):
+    def noting(kernel):
+        def call(*arguments):
+            used.add((kernel, *map(numba.typeof, arguments)))
+            return kernel(*arguments)
+
+        return call
+
+    used, request = set(), PlanRequest.from_scene(make_scene(64))
+    for name in ("lay_out", "search", "trace"):
+        monkeypatch.setattr(kernels, name, noting(getattr(kernels, name)))
+    monkeypatch.setattr(solver, "ring_tolls", noting(solver.ring_tolls))
+    monkeypatch.setattr(best_first, "_search", noting(best_first._search))
+    stages.compile_exact_search.cache_clear()
+    stages.compile_best_first.cache_clear()
+    planner = build()
+    compiled = used.copy()
+    used.clear()
+    planner.plan(request)
+    assert used
+    assert used <= compiled

@@ -89,16 +89,7 @@ def test_dask_builds_and_runs_as_serial_does_though_a_worker_is_killed(
         assert address.startswith("tcp://127.0.0.1:")
         succeed(
             *("build", "--dem", task_folder / "hills.tif", "--resolution", 16, "--n-samples", 60),
-            *(
-                "--split",
-                "test",
-                "--seed",
-                0,
-                "--output",
-                tmp_path / "data",
-                "--scheduler",
-                address,
-            ),
+            *("--output", tmp_path / "data", "--scheduler", address),
         )
         killer = threading.Thread(target=kill_the_worker_that_hangs)
         killer.start()

@@ -8,6 +8,7 @@ import numpy as np
 
 from passage_eval.baselines.stages import (
     Baseline,
+    compile_exact_search,
     exact_search,
     followed_by,
     free_neighbours,
@@ -19,6 +20,9 @@ from passage_eval.contracts import BudgetSpec, PlanRequest, PlanResult
 
 class CanonicalAStarPlanner(Baseline):
     """Exact A*, within the request's budget. Its regret is 0."""
+
+    def __init__(self) -> None:
+        compile_exact_search()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """An optimal route, or `no_path`, or `budget_exhausted`."""
@@ -35,6 +39,7 @@ class BoundedExactPlanner(Baseline):
     def __init__(self, max_expansions: int = 10_000) -> None:
         BudgetSpec(max_expansions=max_expansions)
         self.max_expansions = max_expansions
+        compile_exact_search()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """An optimal route, or `no_path`, or `budget_exhausted`."""
@@ -73,6 +78,7 @@ class RandomPolicyPlanner(Baseline):
             raise ValueError(f"seed and max_steps must not be negative; got {seed}, {max_steps}")
         self.seed = int(np.random.randint(2**31 - 1)) if seed is None else seed
         self.max_steps = max_steps
+        compile_exact_search()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """A legal route wherever there is one, budget allowing."""

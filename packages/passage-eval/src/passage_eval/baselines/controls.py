@@ -11,6 +11,8 @@ from passage_eval.baselines.classical import BoundedExactPlanner, CanonicalAStar
 from passage_eval.baselines.decoders import REG_COST_SCALE, decode_cost_to_go
 from passage_eval.baselines.stages import (
     Baseline,
+    compile_best_first,
+    compile_exact_search,
     exact_search,
     followed_by,
     free_neighbours,
@@ -58,6 +60,8 @@ class ComponentControl(Baseline):
         planner = classical.get(variant, planner)
         self.variant = variant
         self.planner = planner(**planner_kwargs or {}) if isinstance(planner, type) else planner
+        compile_exact_search()
+        compile_best_first()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """Run the variant's stages."""

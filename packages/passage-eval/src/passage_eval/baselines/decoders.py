@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from passage_eval.baselines.stages import (
     Baseline,
     as_result,
+    compile_best_first,
     followed_by,
     free_neighbours,
     join_to_goal,
@@ -83,6 +84,7 @@ class SegPlanner(Baseline):
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        compile_best_first()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """Predict, then decode."""
@@ -95,6 +97,7 @@ class RegPlanner(Baseline):
     def __init__(self, model: Model, *, repair: bool = True) -> None:
         self.model = model
         self.repair = repair
+        compile_best_first()
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """Predict, then decode."""

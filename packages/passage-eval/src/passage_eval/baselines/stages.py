@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -36,6 +37,18 @@ class Baseline(ABC):
         path = self.plan(PlanRequest.from_scene(scene)).path
         cells = check_route(path, scene).cells
         return PlannerOutput(path, math.inf if cells is None else route_cost(cells, scene))
+
+
+# Planners call these when they are built. One that compiled inside a request would be killed for
+# missing its deadline, and again after every restart.
+@cache
+def compile_exact_search() -> None:
+    solve(PlanRequest("", np.eye(2), np.zeros((2, 2), np.bool_), (0, 0), (1, 1), "elevation", 1.0))
+
+
+@cache
+def compile_best_first() -> None:
+    best_first(np.ones((2, 2)), np.zeros((2, 2), np.bool_), (0, 0), np.array([[1, 1]]), Limits())
 
 
 def as_result(found: Solution) -> PlanResult:
