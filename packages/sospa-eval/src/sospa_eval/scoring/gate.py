@@ -1,6 +1,12 @@
-"""MapTR's gate: two lines can match only if their flat-ended 2 m buffers meet."""
+"""MapTR's gate: two lines can match only if their flat-ended 2 m buffers meet.
+
+A buffer holds its own line, and a rectangle reaching 2 m to each side of every segment. So if a
+point of one line lies in a rectangle of the other, the buffers meet, and neither has to be built.
+"""
 
 import numpy as np
+import shapely
+from numpy.typing import NDArray
 
 from sospa_eval._arrays import Flags, Ints
 from sospa_eval._jit import jit
@@ -8,25 +14,26 @@ from sospa_eval.scoring.resampling import Polylines
 
 _BUFFER = 2.0
 _SURELY_INSIDE = 1.5
-# Shapely's buffer of a small tangle can lack whole parts, so that lines side by side fail the gate.
-# Among random lines within 1.5 m of each other, that was seen only where both span under 1.6 m.
+# Shapely's buffer of a small tangle (seen under 1.6 m) can lack whole parts. MapTR's scores include
+# that fault, so any pair with a small line is left to shapely.
 _LARGE_ENOUGH = 3.0
 
 
 def buffers_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
     """Building buffers costs more than all the rest, so plain cases are settled without."""
     meet = plainly_meet(preds, pair_pred, truth, pair_truth)
-    for pair in np.flatnonzero(~meet):
-        import shapely
-
-        lines = (preds.line(pair_pred[pair]), truth.line(pair_truth[pair]))
+    if (doubtful := ~meet).any():
         with np.errstate(all="ignore"):
-            ours, theirs = (
-                shapely.LineString(line).buffer(_BUFFER, cap_style="flat", join_style="mitre")
-                for line in lines
+            meet[doubtful] = shapely.intersects(
+                _buffers(preds, pair_pred[doubtful]), _buffers(truth, pair_truth[doubtful])
             )
-            meet[pair] = ours.intersects(theirs)
     return meet
+
+
+def _buffers(lines: Polylines, wanted: Ints) -> NDArray[np.object_]:
+    distinct, place = np.unique(wanted, return_inverse=True)
+    shapes = [shapely.LineString(lines.line(index)) for index in distinct]
+    return np.asarray(shapely.buffer(shapes, _BUFFER, cap_style="flat", join_style="mitre"))[place]
 
 
 @jit
@@ -36,7 +43,7 @@ def plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth
     for pair in range(len(pair_pred)):
         pred, line = pair_pred[pair], pair_truth[pair]
         meet[pair] = (
-            max(_extent(preds, pred), _extent(truth, line)) >= _LARGE_ENOUGH
+            min(_extent(preds, pred), _extent(truth, line)) >= _LARGE_ENOUGH
             and _is_beside(preds, pred, truth, line)
             and _is_beside(truth, line, preds, pred)
         )
