@@ -1,4 +1,5 @@
 import copy
+import gc
 import pickle
 import subprocess
 import sys
@@ -39,6 +40,32 @@ class Tensor:
 
 def pick(scenes, tokens):
     return {token: scenes[token] for token in tokens}
+
+
+@pytest.mark.parametrize("options", [{}, {"attached": False, "bfloat": True}])
+def test_a_line_may_be_a_list_of_tensors(options):
+    line = [Tensor(point, **options) for point in LINE]
+    result = quietly({"a": {0: [LINE]}}, {"a": scene(line)}, categories=ONE_CLASS)
+    assert result.scores()["mAP"] == 1
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_progress_counts_scenes(workers, monkeypatch):
+    monkeypatch.setattr(parts, "_SCENES_A_BATCH", 2)
+    gts, preds = {token: {0: [LINE]} for token in "abc"}, dict.fromkeys("abc", scene(LINE))
+    calls = []
+    settings = se.Settings(categories=ONE_CLASS)
+    se.evaluate(gts, preds, settings, workers=workers, progress=lambda *call: calls.append(call))
+    assert calls == [(2, 3), (3, 3)]
+
+
+@pytest.mark.parametrize("is_on", [False, True])
+def test_the_garbage_collector_is_left_as_found(is_on, request):
+    request.addfinalizer(gc.enable)
+    (gc.enable if is_on else gc.disable)()
+    with pytest.raises(se.InputError):
+        se.evaluate("absent.json", {})
+    assert gc.isenabled() == is_on
 
 
 @pytest.mark.parametrize("metric", ["sospa", "chamfer", "frechet"])

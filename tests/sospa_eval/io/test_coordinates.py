@@ -23,6 +23,12 @@ def test_numbers_as_python_writes_them(dtype):
     assert_parsed_exactly([repr(value) for value in values.astype(dtype).tolist()])
 
 
+@pytest.mark.parametrize("form", [".17g", ".18e", ".16E", ".6f", ".20f", ".0f"])
+def test_numbers_as_printf_writes_them(form):
+    values = np.random.default_rng(0).uniform(-60, 60, 10_000)
+    assert_parsed_exactly([format(value, form) for value in values.tolist()])
+
+
 def test_numbers_on_and_beside_rounding_boundaries():
     halfway = [2**53 + 1, 2**53 + 3, 2**54 + 2, 2**56 + 8]
     numbers = [f"{n}{tail}" for n in halfway for tail in ("", ".0", ".1", ".01", "0e-1")]

@@ -1,7 +1,10 @@
 """Damaged files and input past the limits end in an `InputError`, never in anything else."""
 
 import json
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -27,6 +30,7 @@ ENCODERS = {
     "pkl": pickle.dumps,
     "pickle": lambda content: pickle.dumps(content, 0),
 }
+FILES = ("gts.pkl", "preds.json")
 SETTINGS = [
     {"metric": "sospa", "invariant": True, "bands": [(0, 5)]},
     {"metric": "frechet"},
@@ -97,6 +101,33 @@ def test_too_much_in_one_scene(lines, message, as_file, tmp_path):
     preds = {"results": {"a": scene(*lines)}}
     with pytest.raises(se.InputError, match=f"token 'a'.*{message}"):
         quietly(GTS, write_json(tmp_path / "p.json", preds) if as_file else preds)
+
+
+@pytest.mark.parametrize("side", ["gts.pkl", "preds.json"])
+def test_millimetres_are_refused_before_anything_is_compiled(side, tmp_path):
+    lines = {name: np.array(LINE) * (1000 if name == side else 1) for name in FILES}
+    (tmp_path / "gts.pkl").write_bytes(pickle.dumps({"empty": {}, "a": {0: [lines["gts.pkl"]]}}))
+    write_json(tmp_path / "preds.json", {"results": {"a": scene(lines["preds.json"])}})
+    flags = "evaluate --gts gts.pkl --preds preds.json --roi-size 60x30 --invariant"
+    done = subprocess.run(
+        [sys.executable, "-m", "sospa_eval", *flags.split()],
+        cwd=tmp_path,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"error: {side}: token 'a', ")
+    assert "in metres?" in done.stderr
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_an_overlong_line_in_a_later_scene_is_refused_and_in_an_unscored_one_is_not():
+    overlong = scene(np.array(LINE) * 1000)
+    with pytest.raises(se.InputError, match=r"token 'b', line 0: .* would resample"):
+        quietly(GTS, PREDS | {"b": overlong})
+    assert quietly(GTS, {"other": overlong} | PREDS).scores() == quietly(GTS, PREDS).scores()
 
 
 def test_an_untrained_models_scribbles_are_within_the_limits():

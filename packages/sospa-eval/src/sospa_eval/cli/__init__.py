@@ -44,7 +44,7 @@ def overview(
 def demo(
     output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("sospa-eval-demo"),
 ) -> None:
-    """Generate a small example, score and compare two submissions, and write the report."""
+    """Generate a small example, then score, compare and report."""
     from sospa_eval import demo
 
     demo.write_example(output)

@@ -12,6 +12,7 @@ from evalcore.schemas import Verdict
 from evalcore.storage import to_json, write_text
 from sospa_eval.cli import console, options
 from sospa_eval.cli.options import ResamplingFlags, ScoringFlags
+from sospa_eval.cli.scoring import score
 from sospa_eval.errors import InputError, InputWarning
 
 _EITHER = "A result file or, with --gts, a submission."
@@ -73,7 +74,7 @@ def table(
     scoring: ScoringFlags,
     workers: options.Workers = None,
 ) -> None:
-    """Write a paper's table, with Holm-corrected differences from a baseline."""
+    """Write a paper's table. Differences from the baseline are Holm-corrected."""
     from sospa_eval.reporting import paper
 
     paths = _named_paths(submissions)
@@ -105,7 +106,7 @@ def _evaluation(
         evaluation = sospa_eval.load_result(path)
     else:
         with warnings.catch_warnings(action="ignore", category=InputWarning):
-            evaluation = sospa_eval.evaluate(gts, path, scoring.settings(), workers=workers)
+            evaluation = score(gts, path, scoring.settings(), workers)
     console.warn(f"{path}: {message}" for message in evaluation.warnings)
     return evaluation
 

@@ -27,13 +27,13 @@ def evaluate(
     output: Annotated[Path | None, typer.Option(help="The result file's own path.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a submission, print why it scores so, and write the result file."""
+    """Score a submission, say why, and write the result file."""
     from sospa_eval.reporting.terminal import evaluation_text
     from sospa_eval.result_file import summary
 
     settings = scoring.settings()
     options.protect_inputs(output, gts, preds, resampling.groups)
-    evaluation = sospa_eval.evaluate(gts, preds, settings, workers=workers)
+    evaluation = score(gts, preds, settings, workers)
     analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
     console.warn(analysis.mean.warnings)
     output = output or _dated_path(output_dir, settings)
@@ -58,13 +58,13 @@ def report(
     scoring: ScoringFlags,
     workers: options.Workers = None,
 ) -> None:
-    """Write an HTML report; with --gts and --preds it draws the worst scenes."""
+    """Write an HTML report. With --gts and --preds it draws the worst scenes."""
     options.protect_inputs(output, result, gts, preds, resampling.groups)
     if result is not None:
         scoring.require_unused()
         evaluation = sospa_eval.load_result(result)
     elif gts is not None and preds is not None:
-        evaluation = sospa_eval.evaluate(gts, preds, scoring.settings(), workers=workers)
+        evaluation = score(gts, preds, scoring.settings(), workers)
     else:
         raise InputError("give a result file, or --gts, --preds and --roi-size")
     analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
@@ -79,7 +79,7 @@ def convert(
         Path | None, typer.Option(help="Default: the same name, ending in .json.")
     ] = None,
 ) -> None:
-    """Turn a truth pickle into JSON, without running code from it."""
+    """Turn a truth pickle into JSON, running no code from it."""
     from sospa_eval.io.conversion import convert_truth
 
     if output is None:
@@ -91,6 +91,13 @@ def convert(
     options.protect_inputs(output, gts)
     scenes = convert_truth(gts, output)
     console.tell(f"wrote {scenes} scenes to {output}")
+
+
+def score(
+    gts: Path, preds: Path, settings: Settings, workers: int | None
+) -> "sospa_eval.Evaluation":
+    with console.progress(f"scoring {preds.name}") as advance:
+        return sospa_eval.evaluate(gts, preds, settings, workers=workers, progress=advance)
 
 
 def _dated_path(folder: Path, settings: Settings) -> Path:

@@ -12,7 +12,16 @@ from evalcore.storage import canonical_hash
 from sospa_eval._arrays import Ints
 from sospa_eval.errors import InputError, InputWarning
 from sospa_eval.evaluation import doubts
-from sospa_eval.evaluation.parts import Part, SceneRecord, Survey, default_workers, score_sources
+from sospa_eval.evaluation.parts import (
+    Part,
+    Progress,
+    SceneRecord,
+    Survey,
+    default_workers,
+    score_sources,
+)
+from sospa_eval.evaluation.screening import screen
+from sospa_eval.io.files import collector_paused
 from sospa_eval.io.layouts import Data, open_predictions, open_truth
 from sospa_eval.io.loading import prediction_ids
 from sospa_eval.results import Counts, Evaluation
@@ -51,9 +60,15 @@ class Accumulator:
             preds: `{token: {"vectors", "scores", "labels"}}`, a whole submission, or a file.
                 Values may be lists, numpy arrays or CPU tensors; they are not kept or changed.
         """
+        self._add(gts, preds, None)
+
+    def _add(self, gts: Data, preds: Data, progress: Progress | None) -> None:
         settings = self.settings
-        truth, submission = open_truth(gts), open_predictions(preds)
-        self._parts += score_sources(truth, submission, settings, self._workers)
+        with collector_paused():
+            truth, submission = open_truth(gts), open_predictions(preds)
+        if not self._parts:
+            screen(truth, submission, settings)
+        self._parts += score_sources(truth, submission, settings, self._workers, progress)
         self._unpaired_tokens |= submission.entries.keys() - truth.entries.keys()
         self._doubts += [
             *doubts.about_class_names(truth, settings.class_ids, "--categories"),
@@ -116,7 +131,12 @@ class Accumulator:
 
 
 def evaluate(
-    gts: Data, preds: Data, settings: Settings | None = None, *, workers: int | None = None
+    gts: Data,
+    preds: Data,
+    settings: Settings | None = None,
+    *,
+    workers: int | None = None,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """Score a submission. Bad input raises `InputError`; doubtful input warns `InputWarning`.
 
@@ -126,10 +146,11 @@ def evaluate(
         settings: By default, Chamfer AP under the `sospa` protocol on a 60×30 m region.
         workers: Threads; by default `N_WORKERS`, else `SLURM_CPUS_PER_TASK`, else the usable
             cores. It never changes a result.
+        progress: Called now and then, on this thread, with the scenes done and their total.
     """
     workers = default_workers() if workers is None else workers
     accumulator = Accumulator(settings or Settings(), workers=workers)
-    accumulator.add(gts, preds)
+    accumulator._add(gts, preds, progress)
     if not accumulator._parts:
         raise InputError(f"{_name(gts, 'truth')}: there are no scenes")
     evaluation = accumulator.compute()

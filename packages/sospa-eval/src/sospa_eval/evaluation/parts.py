@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from sospa_eval.settings import Settings
 
 _SCENES_A_BATCH = 64
 _LINES_A_BATCH = 2_700
+
+Progress = Callable[[int, int], object]
 
 
 class SceneRecord(NamedTuple):
@@ -60,7 +62,9 @@ class Part:
     preds: Survey
 
 
-def score_sources(truth: Source, preds: Source, settings: Settings, workers: int) -> list[Part]:
+def score_sources(
+    truth: Source, preds: Source, settings: Settings, workers: int, progress: Progress | None
+) -> list[Part]:
     """Score every scene of the truth, in its order. Under two workers, no thread is started."""
 
     def score(tokens: Sequence[str]) -> Part:
@@ -69,10 +73,18 @@ def score_sources(truth: Source, preds: Source, settings: Settings, workers: int
     if workers < 0:
         raise InputError(f"the number of workers cannot be negative; got {workers}")
     batches = list(batched_tokens(truth, preds))
-    if workers < 2 or len(batches) < 2:
-        return list(map(score, batches))
-    with ThreadPoolExecutor(workers, thread_name_prefix="sospa-eval") as pool:
-        return list(pool.map(score, batches))
+    threaded = workers > 1 and len(batches) > 1
+    pool = ThreadPoolExecutor(max(workers, 1), thread_name_prefix="sospa-eval")
+    parts, done = [], 0
+    try:
+        for part in pool.map(score, batches) if threaded else map(score, batches):
+            parts.append(part)
+            done += len(part.scenes)
+            if progress is not None:
+                progress(done, len(truth.entries))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return parts
 
 
 def default_workers() -> int:

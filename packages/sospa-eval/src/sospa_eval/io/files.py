@@ -1,8 +1,11 @@
 """Bytes from disk, and JSON from bytes."""
 
 import codecs
+import gc
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,18 @@ _STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|NaN|Infinity|-Infini
 
 class Key(str):
     """A JSON object's key that `decode_json` checks for repeats."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Decoding makes many objects and no garbage, and collections would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def read_bytes(path: FilePath) -> bytes:

@@ -1,6 +1,7 @@
 """From a source's entries to `Scenes` whose points are all finite."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sospa_eval.io.values import as_list, flatten, too_many_points
 from sospa_eval.scenes import Scenes
 
 NO_LINES = Entry([], [], [])
-_MOST_COMMAS = 3 * limits.MAX_POINTS_PER_SCENE  # refuses a huge scene before it is parsed
+_MOST_COMMAS = 3 * limits.MAX_POINTS_PER_SCENE
 
 
 def read_geometry(source: Source, tokens: Sequence[str]) -> tuple[Scenes, Ints]:
@@ -27,7 +28,8 @@ def read_geometry(source: Source, tokens: Sequence[str]) -> tuple[Scenes, Ints]:
     def locate(scene: int, position: int) -> str:
         return source.line_name(tokens[scene], position)
 
-    lines = _from_text(entries, names)
+    refuse_long_text(source, tokens)
+    lines = _from_text(entries)
     if lines is None:
         lines = flatten(map(_vectors, entries, names), locate)
     for entry, name, count in zip(entries, names, lines.line_counts.tolist(), strict=True):
@@ -56,18 +58,37 @@ def refuse_short_lines(scenes: Scenes) -> None:
     scenes.refuse(sizes < 2, lambda line: f"a line needs at least 2 points; it has {sizes[line]}")
 
 
-def _from_text(entries: Sequence[Entry], names: Sequence[str]) -> FlatLines | None:
+def refuse_long_text(source: Source, tokens: Sequence[str]) -> None:
+    """Refuse scenes whose JSON holds too many points, without parsing it."""
+    for token in tokens:
+        texts = _texts(source.entries.get(token, NO_LINES))
+        is_long = sum(map(len, texts)) > _MOST_COMMAS
+        if is_long and sum(bytes(text).count(b",") for text in texts) > _MOST_COMMAS:
+            raise InputError(f"{source.scene_name(token)}: {too_many_points()}")
+
+
+def decoded_scene(source: Source, token: str) -> Source:
+    """One scene as Python lists, which are slower to read than text but need no kernel."""
+    entry = source.entries[token]
+    vectors = _vectors(entry, source.scene_name(token))
+    return replace(source, entries={token: entry._replace(vectors=vectors)})
+
+
+def _texts(entry: Entry) -> list[Raw]:
+    """The undecoded JSON of a whole scene, or of each line. A source never mixes text and lists."""
+    if isinstance(entry.vectors, Raw):
+        return [entry.vectors]
+    return entry.vectors if entry.vectors and isinstance(entry.vectors[0], Raw) else []
+
+
+def _from_text(entries: Sequence[Entry]) -> FlatLines | None:
     """Parse JSON text in one go; None if that is not what the entries hold, or it has a fault."""
-    texts: list[Any] = []
-    for (vectors, _, _), name in zip(entries, names, strict=True):
-        if isinstance(vectors, Raw):
-            texts.append(vectors)
-        elif all(isinstance(vector, Raw) for vector in vectors):
-            texts.append(b"[%b]" % b",".join(vectors))
-        else:
-            return None
-        if len(texts[-1]) > _MOST_COMMAS and bytes(texts[-1]).count(b",") > _MOST_COMMAS:
-            raise InputError(f"{name}: {too_many_points()}")
+    if not any(map(_texts, entries)):
+        return None
+    texts: list[Any] = [
+        vectors if isinstance(vectors, Raw) else b"[%b]" % b",".join(vectors)
+        for vectors, _, _ in entries
+    ]
     return parse_lines(b"".join(texts), len(entries), sum(len(each.labels) for each in entries))
 
 

@@ -176,9 +176,9 @@ def _by_token(name: str, scenes: Iterable[Any]) -> Iterator[tuple[str, Any]]:
     """Tokens as text, so that a pickle's 7 meets JSON's "7"."""
     seen = set()
     for key, scene in scenes:
-        if not isinstance(plain(key), str | int):
+        if not isinstance(value := plain(key), str | int):
             raise InputError(f"{name}: the token {reprlib.repr(key)} is not text or a number")
-        token = str(plain(key))
+        token = str(value)
         if token in seen:
             raise InputError(f"{name}: {token!r} appears twice")
         seen.add(token)

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -91,7 +91,7 @@ def _labelled(
     positions: dict[Any, int] = {name: position for position, name in enumerate(ids)}
     for position, label in enumerate(ids.values()):
         positions[label] = positions[str(label)] = position
-    label_of = np.array([positions.get(label, -1) for label in labels], np.int64)
+    label_of = np.fromiter(map(positions.get, labels, repeat(-1)), np.int64, len(labels))
     if not (settings.ignore_other_labels or PROTOCOLS[settings.protocol].lenient):
         scenes.refuse(
             label_of < 0,

@@ -2,6 +2,7 @@
 
 import collections
 import io
+import itertools
 import math
 import pickle
 import pickletools
@@ -18,7 +19,7 @@ from sospa_eval.io.files import FilePath, read_bytes
 
 def read_pickle(path: FilePath) -> Any:
     data = read_bytes(path)
-    fault = _first_bad_opcode(np.frombuffer(data, np.uint8), _ARGUMENT_SIZES)
+    fault = _find_fault(data)
     if fault >= 0:
         raise InputError(f"{path}: not a pickle, or cut off or damaged at byte {fault}")
     try:
@@ -44,6 +45,8 @@ class _DType:
 
 class _Array(np.ndarray[Any, Any]):
     """An array that takes its type from a `_DType` and checks its size."""
+
+    __slots__ = ()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         shape, kind, fortran, data = state[-4:]
@@ -111,10 +114,18 @@ def _argument_sizes() -> Ints:
 
 
 _ARGUMENT_SIZES = _argument_sizes()
+_SMALL_FILE = 2**20
+_small_files_read = itertools.count()
 
 
-@jit
-def _first_bad_opcode(data: Bytes, argument_sizes: Ints) -> int:
+def _find_fault(data: bytes) -> int:
+    # A process's first two small files skip the compiler, so that a refusal does not wait for it.
+    if len(data) <= _SMALL_FILE and next(_small_files_read) < 2:
+        return _first_bad_opcode(data, _ARGUMENT_SIZES.tolist())
+    return _first_bad_opcode_compiled(np.frombuffer(data, np.uint8), _ARGUMENT_SIZES)
+
+
+def _first_bad_opcode(data: Bytes | bytes, argument_sizes: Ints | list[int]) -> int:
     """Where a pickle stops making sense, or −1.
 
     The unpickler allocates whatever a length or a memo index asks for, so one damaged byte can
@@ -144,3 +155,6 @@ def _first_bad_opcode(data: Bytes, argument_sizes: Ints) -> int:
             return at
         at = end + int(claimed) if _LINE < size < 0 else end
     return len(data)
+
+
+_first_bad_opcode_compiled = jit(_first_bad_opcode)

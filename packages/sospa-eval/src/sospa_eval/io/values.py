@@ -18,6 +18,9 @@ _NOT_A_LINE = "a line must be a list of [x, y] or [x, y, z] points"
 
 def as_list(values: Any, where: str) -> list[Any]:
     """The items of a list, tuple, array or tensor with one item a line."""
+    if type(values) is list:
+        check_line_count(len(values), where)
+        return values.copy()
     try:
         count = len(values)
     except TypeError:
@@ -61,18 +64,31 @@ def flatten(scenes: Iterable[Sequence[Any]], locate: Callable[[int, int], str]) 
         room = limits.MAX_POINTS_PER_SCENE
         for position, vector in enumerate(vectors):
             try:
-                lines.append(_line(vector, room))
+                lines.append(vector if _is_ready(vector, room) else _line(vector, room))
             except InputError as error:
                 raise InputError(f"{locate(scene, position)}: {error}") from None
             room -= len(lines[-1])
-    sizes = np.array([len(line) for line in lines], np.int64)
+    sizes = np.fromiter(map(len, lines), np.int64, len(lines))
     widths = np.array([line.shape[1] for line in lines], np.int64)
     offsets = offsets_of(sizes).tolist()
     points = np.zeros((offsets[-1], 3))
     with np.errstate(all="ignore"):  # values that are not finite are refused by line, later
-        for line, start, end in zip(lines, offsets, offsets[1:], strict=False):
-            points[start:end, : line.shape[1]] = line
+        if lines and (widths == widths[0]).all():
+            np.concatenate(lines, out=points[:, : widths[0]])
+        else:
+            for line, start, end in zip(lines, offsets, offsets[1:], strict=False):
+                points[start:end, : line.shape[1]] = line
     return FlatLines(points, sizes, widths, np.array(line_counts, np.int64))
+
+
+def _is_ready(vector: Any, room: int) -> bool:
+    """The usual case, tested quickly, as this runs for every line and holds the GIL."""
+    return (
+        isinstance(vector, np.ndarray)
+        and vector.shape[1:] in ((2,), (3,))
+        and vector.dtype.kind == "f"
+        and 0 < len(vector) <= room
+    )
 
 
 def _line(vector: Any, room: int) -> NDArray[Any]:
@@ -115,10 +131,13 @@ def too_many_points() -> str:
 
 
 def _array(values: Any) -> NDArray[Any]:
-    if not hasattr(values, "detach"):
-        return np.asarray(values)
-    tensor = values.detach()
+    if hasattr(values, "detach"):
+        values = values.detach()
     try:
-        return np.asarray(tensor)
-    except TypeError:  # bfloat16, which numpy lacks
-        return np.asarray(tensor.tolist())
+        return np.asarray(values)
+    except (TypeError, RuntimeError):  # bfloat16, or a list of tensors that need gradients
+        if isinstance(values, list | tuple):
+            return np.asarray([_array(each) for each in values])
+        if not hasattr(values, "tolist"):
+            raise
+        return np.asarray(values.tolist())

@@ -21,9 +21,12 @@ def score_batch(preds: Scenes, truth: Scenes, settings: Settings) -> list[Rows]:
     return [whole, *bands]
 
 
+def sampling_of(settings: Settings) -> Sampling:
+    return Sampling(points=PROTOCOLS[settings.protocol].points, invariant=bool(settings.invariant))
+
+
 def _score(preds: Scenes, truth: Scenes, settings: Settings) -> Rows:
-    protocol = PROTOCOLS[settings.protocol]
-    sampling = Sampling(points=protocol.points, invariant=bool(settings.invariant))
+    protocol, sampling = PROTOCOLS[settings.protocol], sampling_of(settings)
     thresholds = np.array(settings.used_thresholds, dtype=np.float64)
     task = (
         resample(preds, sampling),

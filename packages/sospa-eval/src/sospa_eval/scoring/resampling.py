@@ -69,6 +69,16 @@ def resample(scenes: Scenes, sampling: Sampling) -> Polylines:
     return _described(placed, offsets)
 
 
+def refuse_oversized(scenes: Scenes, sampling: Sampling) -> None:
+    """Apply the limits of `resample` without compiling anything."""
+    steps = np.maximum(scenes.ends - scenes.starts - 1, 0)
+    vertices = spans(scenes.starts, steps)
+    dx, dy, _ = (scenes.points[vertices + 1] - scenes.points[vertices]).T
+    line = np.repeat(np.arange(len(steps)), steps)
+    lengths = np.asarray(np.bincount(line, np.sqrt(dx * dx + dy * dy), len(steps)), np.float64)
+    _refuse_absurd(scenes, _sizes(lengths, sampling), lengths)
+
+
 def as_given(scenes: Scenes) -> Polylines:
     """The lines' own vertices."""
     sizes = scenes.ends - scenes.starts
