@@ -12,7 +12,6 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - pycon
   - pymdownx.highlight
   - pymdownx.superfences
   - tables
@@ -26,6 +25,7 @@ plugins:
         python:
           paths: [packages/*/src]
           options:
+            extensions: [scripts/fence_doctests.py]
             members_order: source
             separate_signature: true
             show_root_heading: true

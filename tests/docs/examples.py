@@ -36,9 +36,9 @@ def run_page(page, namespace):
         elif fence["language"] == "python":
             exec(compile("\n" * line + body, page, "exec"), namespace)
         elif fence["language"] == "pycon":
-            session = doctest.DocTestParser().get_doctest(body, {}, page.name, str(page), line)
-            session.globs = namespace
-            outcome = doctest.DocTestRunner(optionflags=_LOOSE).run(session, clear_globs=False)
+            example = doctest.DocTestParser().get_doctest(body, {}, page.name, str(page), line)
+            example.globs = namespace
+            outcome = doctest.DocTestRunner(optionflags=_LOOSE).run(example, clear_globs=False)
             assert not outcome.failed, f"{page}:{line}: the output differs"
         else:
             assert fence["language"] not in ("sh", "bash"), f"{page}:{line}: say why it is not run"
@@ -58,5 +58,5 @@ def run_commands(transcript):
 
 if __name__ == "__main__":
     page_path = Path(sys.argv[1])
-    sys.path[0] = str(Path.cwd())  # as in an interactive session
+    sys.path[0] = str(Path.cwd())  # as at a Python prompt
     run_page(page_path, {"__name__": "__main__"})

@@ -10,6 +10,7 @@ import importlib
 import inspect
 import re
 from pathlib import Path
+from typing import is_typeddict
 
 import msgspec
 import typer
@@ -63,7 +64,9 @@ def describe_class(path, cls):
         yield from (f"{path}.{member.name} = {member.value!r}" for member in cls)
     elif issubclass(cls, BaseException):
         yield from (f"{path} is a {base.__name__}" for base in cls.__mro__[1:-2])
-    elif not getattr(cls, "_is_protocol", False):
+    elif is_typeddict(cls):
+        yield from (f"{path}[{key!r}]" for key in cls.__annotations__)
+    elif not getattr(cls, "_is_protocol", False) and not issubclass(cls, dict):
         yield signature_fact(path, cls)
     if dataclasses.is_dataclass(cls):
         names = [field.name for field in dataclasses.fields(cls)]
