@@ -1,6 +1,7 @@
 """Refusing elevation files that cover the same ground, which would leak between splits."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def check_disjoint(sheets: Sequence[Sheet]) -> None:
     radii = np.linalg.norm(on_globe - centres[:, None], axis=2).max(axis=1)
     for sheet, points, centre, radius in zip(sheets, probes, centres, radii, strict=True):
         near = np.linalg.norm(centres - centre, axis=1) < radii + radius
-        for other in (sheets[index] for index in np.flatnonzero(near)):
+        for other in compress(sheets, near):
             if other.dem.path != sheet.dem.path and _holds_any(other, points):
                 raise InputError(
                     f"{sheet.dem.path.name} and {other.dem.path.name} overlap, so blocks and "
