@@ -70,6 +70,7 @@ class Installation:
             "PATH": os.pathsep.join([str(self.programs), os.environ["PATH"]]),
             "VIRTUAL_ENV": str(self.venv),
             "REPO_URL": self.clone.as_uri(),
+            "PYTHONUTF8": "1",
         }
         self.environment.pop("NUMBA_CACHE_DIR", None)
 
@@ -78,9 +79,13 @@ class Installation:
         self.install()
         self.check_contents()
         prefix = self.make_read_only() if self.case == "read-only" else []
-        demo = [*prefix, self.programs / self.name, "demo", "--output", "demo"]
-        run(*demo, cwd=self.folder, env=self.environment)
-        if not (self.folder / "demo" / "report.html").is_file():
+        # The README's examples start with the demo, and say what it must print.
+        runner = self.clone / "tests" / "docs" / "examples.py"
+        readme = self.clone / "packages" / self.name / "README.md"
+        run(
+            *prefix, self.programs / "python", runner, readme, cwd=self.folder, env=self.environment
+        )
+        if not (self.folder / f"{self.name}-demo" / "report.html").is_file():
             raise CheckError("the demo wrote no report")
 
     def install(self) -> None:
