@@ -12,6 +12,7 @@ import numpy as np
 from passage_eval.contracts import BudgetSpec, Floats, GraphSpec, Mask, PlanResult, Scene
 from passage_eval.contracts.request import ORDINARY_METADATA
 from passage_eval.limits import MAX_LINE_BYTES, MAX_LINE_VALUES
+from passage_eval.runs.json_values import list_or_text
 
 PROTOCOL = 1
 
@@ -64,7 +65,7 @@ class RequestHeader(TaskHeader, frozen=True, kw_only=True):
 
 
 def encode_line(message: object) -> bytes:
-    return msgspec.json.encode(message, enc_hook=_plain) + b"\n"
+    return msgspec.json.encode(message, enc_hook=list_or_text) + b"\n"
 
 
 def request_parts(header: RequestHeader, scene: Scene) -> list[bytes | memoryview]:
@@ -126,7 +127,3 @@ def result_of(message: Message) -> PlanResult:
     if any(count > _LARGEST_COUNT for count in result.charged_work().values()):
         raise ValueError(f"a counter is above {_LARGEST_COUNT:g}")
     return result
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)

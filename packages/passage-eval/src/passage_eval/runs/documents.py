@@ -14,6 +14,7 @@ import yaml
 from evalcore.schemas import check_format_version
 from passage_eval.errors import InputError
 from passage_eval.limits import MAX_SPEC_BYTES, MAX_SPEC_DEPTH, MAX_SPEC_VALUES
+from passage_eval.runs.json_values import list_or_text
 
 _Record = TypeVar("_Record", bound=msgspec.Struct)
 
@@ -63,15 +64,13 @@ def convert_document(values: object, kind: type[_Record], source: str) -> _Recor
         check_format_version("spec", values.get("format_version", 1), DOCUMENT_VERSION)
         _check_keys(values, kind.__struct_fields__)
         # Through JSON text, in which planners get their arguments and manifests keep them.
-        plain = json.loads(json.dumps(values, default=_plain), parse_constant=_refuse_constant)
+        plain = json.loads(
+            json.dumps(values, default=list_or_text), parse_constant=_refuse_constant
+        )
         msgspec.json.encode(plain)  # refuses half a character, which could not be saved
         return msgspec.convert(plain, kind, strict=False, str_keys=True)
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{source}: {error}") from error
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _refuse_constant(name: str) -> None:

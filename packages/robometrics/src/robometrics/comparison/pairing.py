@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from robometrics.arrays import Floats, Mask
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
+from robometrics.results.comparison import TIE
 from robometrics.results.samples import Samples
-
-_TIE = 1e-12
 
 Rows = NDArray[np.intp]
 Labels = NDArray[np.str_]
@@ -34,7 +33,7 @@ class PairedValues:
         """Positive where the candidate is worse; 0 for equal infinities and rounding noise."""
         with np.errstate(invalid="ignore", over="ignore"):
             change = self.candidate - self.baseline
-            tied = np.isclose(self.baseline, self.candidate, rtol=_TIE, atol=_TIE)
+            tied = np.isclose(self.baseline, self.candidate, rtol=TIE, atol=TIE)
         return np.where(tied, 0.0, -change if self.higher_is_better else change)
 
 

@@ -10,7 +10,7 @@ from robometrics.results.metric import MetricResult
 from robometrics.results.text import markdown_table, number
 from robometrics.results.thresholds import DIRECTION_UNKNOWN, name_suggests_higher
 
-_TIE = 1e-12
+TIE = 1e-12
 
 
 class Run(Protocol):
@@ -99,6 +99,6 @@ def compare_metric(name: str, a: MetricResult | None, b: MetricResult | None) ->
 
 
 def _winner(a: float, b: float, higher_is_better: bool) -> Literal["a", "b", "tie"]:
-    if not (math.isfinite(a) and math.isfinite(b)) or abs(a - b) <= _TIE + _TIE * abs(b):
+    if not (math.isfinite(a) and math.isfinite(b)) or abs(a - b) <= TIE + TIE * abs(b):
         return "tie"
     return "b" if (b > a) == higher_is_better else "a"
