@@ -4,6 +4,8 @@ from enum import StrEnum
 
 import msgspec
 
+from evalcore.tables import interval_text
+
 
 class Estimate(msgspec.Struct, frozen=True, kw_only=True):
     """A value and its confidence interval. What the data leave undefined is None.
@@ -34,7 +36,7 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
             return "-"
         if self.low is None or self.high is None:
             return f"{self.value:{spec}}"
-        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+        return f"{self.value:{spec}} {interval_text(self.low, self.high, spec)}"
 
 
 class Verdict(StrEnum):

@@ -2,6 +2,7 @@
 
 from evalcore.storage.atomic import atomic_path, write_text
 from evalcore.storage.fingerprints import canonical_hash, fingerprint_arrays, fingerprint_file
+from evalcore.storage.generated import regenerating
 from evalcore.storage.strict_json import to_json, to_jsonable, write_json
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "canonical_hash",
     "fingerprint_arrays",
     "fingerprint_file",
+    "regenerating",
     "to_json",
     "to_jsonable",
     "write_json",

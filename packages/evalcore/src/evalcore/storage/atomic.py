@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -19,7 +19,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, "Is a folder, not a file", str(path))
     if target.exists() and not target.is_file():
-        yield target
+        with suppress(BrokenPipeError):  # its reader has seen enough, as after `| head`
+            yield target
         return
 
     target = target.resolve()  # write through a link instead of replacing it
