@@ -1,14 +1,17 @@
 """Lists a package's public names, signatures and flags, one fact a line.
 
-`python -m tests.public_api.surface` adds new facts to the recorded lists. It never removes one.
+`python -m tests.public_api.surface [PACKAGE...]` adds new facts to the recorded lists. It never
+removes one, but replaces a signature by a wider one that takes all the same calls.
 """
 
+import ast
 import dataclasses
 import enum
 import functools
 import importlib
 import inspect
 import re
+import sys
 from pathlib import Path
 from typing import is_typeddict
 
@@ -29,6 +32,7 @@ def recorded(package):
     return set(path.read_text(encoding="utf-8").splitlines()) if path.exists() else set()
 
 
+@functools.cache
 def surface(package):
     """Public modules are the package's root and those that its API page lists."""
     page = REPOSITORY / "docs" / package.replace("_", "-") / "api.md"
@@ -66,7 +70,7 @@ def describe_class(path, cls):
         yield from (f"{path} is a {base.__name__}" for base in cls.__mro__[1:-2])
     elif is_typeddict(cls):
         yield from (f"{path}[{key!r}]" for key in cls.__annotations__)
-    elif not getattr(cls, "_is_protocol", False) and not issubclass(cls, dict):
+    elif not getattr(cls, "_is_protocol", False) and not issubclass(cls, dict | str):
         yield signature_fact(path, cls)
     if dataclasses.is_dataclass(cls):
         names = [field.name for field in dataclasses.fields(cls)]
@@ -104,18 +108,81 @@ def stable_default(value):
 def describe_command(path, command):
     yield f"$ {path}"
     arguments = [each for each in command.params if each.param_type_name == "argument"]
-    yield from (f"$ {path} <argument {n}>" for n in range(1, len(arguments) + 1))
+    for n, argument in enumerate(arguments, 1):
+        yield f"$ {path} <argument {n}>"
+        if argument.required:
+            yield f"$ {path} <argument {n}> (required)"
     for option in command.params:
         if option not in arguments:
             default = stable_default(option.default)
             unset = default is None or default is ... or default is False
             suffix = " (required)" if option.required else "" if unset else f" = {default!r}"
-            yield from (f"$ {path} {flag}{suffix}" for flag in option.opts + option.secondary_opts)
+            flags = option.opts + option.secondary_opts
+            yield from (f"$ {path} {flag}{suffix}" for flag in flags)
     for name, subcommand in getattr(command, "commands", {}).items():
         yield from describe_command(f"{path} {name}", subcommand)
 
 
+def broken(before, now):
+    """The facts of `before` that programs can no longer rely on."""
+    signatures = {fact.partition("(")[0]: fact for fact in now if is_signature(fact)}
+
+    def holds(fact):
+        if is_signature(fact):
+            current = signatures.get(fact.partition("(")[0])
+            return current is not None and takes_the_same_calls(fact, current)
+        optional = fact.removesuffix(" (required)")
+        return optional != fact and any(f"{each} ".startswith(f"{optional} ") for each in now)
+
+    return sorted(fact for fact in before - now if not holds(fact))
+
+
+def newly_required(before, now):
+    """Flags and arguments that an old command now demands."""
+    demanded = (fact for fact in now - before if fact.endswith(" (required)"))
+    return sorted(fact for fact in demanded if re.split(" [-<]", fact)[0] in before)
+
+
+def is_signature(fact):
+    return re.fullmatch(r"[\w.]+\(.*\)", fact) is not None
+
+
+def takes_the_same_calls(before, now):
+    """Names, positions and defaults stay as they were, and every addition is optional."""
+    old, new = parameters_of(before), parameters_of(now)
+    for name, (position, by_name, default) in old.items():
+        if name not in new:
+            return False
+        new_position, new_by_name, new_default = new[name]
+        moved = position is not None and position != new_position
+        if moved or by_name > new_by_name or default not in (None, new_default):
+            return False
+    added = [new[name] for name in new.keys() - old.keys()]
+    takes_from_star = "*" in old and any(position is not None for position, _, _ in added)
+    return not takes_from_star and all(default is not None for _, _, default in added)
+
+
+def parameters_of(fact):
+    """Name to (position or None, whether it can be passed by name, default's text or None)."""
+    found = ast.parse(f"def f({fact.partition('(')[2]}: ...").body[0].args
+    positional = [*found.posonlyargs, *found.args]
+    defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults + found.kw_defaults
+    parameters = {
+        each.arg: (
+            n if each in positional else None,
+            each not in found.posonlyargs,
+            default and ast.unparse(default),
+        )
+        for n, (each, default) in enumerate(
+            zip([*positional, *found.kwonlyargs], defaults, strict=True)
+        )
+    }
+    stars = {"*": found.vararg, "**": found.kwarg}
+    return parameters | {name: (None, False, "()") for name, each in stars.items() if each}
+
+
 if __name__ == "__main__":
-    for each in PACKAGES:
-        lines = sorted(recorded(each) | surface(each))
+    for each in sys.argv[1:] or PACKAGES:
+        before, now = recorded(each), surface(each)
+        lines = sorted({*broken(before, now), *now} - {*newly_required(before, now)})
         record_path(each).write_text("\n".join(lines) + "\n", encoding="utf-8")
