@@ -11,7 +11,7 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
     """A value and its confidence interval. What the data leave undefined is None.
 
     Attributes:
-        method: `percentile_bootstrap`, `student_t` or `wilson`.
+        method: How the interval was made, such as `jackknife`, `wilson` or `tango+student_t`.
         unit: What was treated as independent, in the singular: `scene`, `block`, `seed`.
         warnings: Why the interval is missing, or may be too narrow.
     """
@@ -81,5 +81,6 @@ class PairedComparison(msgspec.Struct, frozen=True, kw_only=True):
     def _shortfall(self) -> str:
         unit, count = self.difference.unit, self.difference.n_units
         if count > 1 and (self.difference.low is None or self.p_value is None):
-            return f"the metric is undefined on some draws of the {unit}s"
+            reasons = (each.removeprefix("no interval: ") for each in self.difference.warnings)
+            return next(reasons, f"the metric is undefined on some draws of the {unit}s")
         return f"the test needs more {unit}s than {count}, or more resamples"

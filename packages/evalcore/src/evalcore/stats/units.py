@@ -50,6 +50,16 @@ class Units:
         """The number of units."""
         return len(self.labels)
 
+    @property
+    def sizes(self) -> Floats:
+        """The number of cases in each unit."""
+        return np.bincount(self.index, minlength=self.count).astype(np.float64)
+
+    def take(self, cases: ArrayLike) -> "Units":
+        """The units of some of the cases, which are given as a mask or as positions."""
+        kept, index = np.unique(self.index[np.asarray(cases)], return_inverse=True)
+        return Units(self.name, self.labels[kept], index)
+
     def totals(self, values: ArrayLike) -> Floats:
         """Sum per-case values within each unit."""
         sums = np.bincount(self.index, np.asarray(values, dtype=np.float64), self.count)
@@ -57,7 +67,7 @@ class Units:
 
     def means(self, values: ArrayLike) -> Floats:
         """Average per-case values within each unit."""
-        return self.totals(values) / np.bincount(self.index, minlength=self.count)
+        return self.totals(values) / self.sizes
 
     def doubled(self, candidate: "Units | None" = None) -> "Units":
         """The units of a baseline's cases followed by a candidate's, for `compare_paired`.
