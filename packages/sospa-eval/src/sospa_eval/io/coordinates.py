@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sospa_eval._arrays import Bytes, Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 
 _OPEN, _CLOSE, _COMMA, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"[], +-.09e"
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
@@ -45,7 +45,7 @@ def parse_lines(text: bytes, scenes: int, lines: int) -> FlatLines | None:
     return FlatLines(points[:total], sizes, widths, line_counts)
 
 
-@jit
+@kernel
 def _scan(
     text: Bytes, points: Floats, sizes: Ints, widths: Ints, line_counts: Ints
 ) -> tuple[int, list[tuple[int, int, int, int]]]:
@@ -87,7 +87,7 @@ def _scan(
     return (point if line == len(sizes) else -1), hard
 
 
-@jit
+@kernel
 def _number(text: Bytes, at: int) -> tuple[float, int]:
     """The number that starts here, or NaN if it cannot be rounded safely, and where it ends."""
     negative = text[at] == _MINUS
@@ -118,7 +118,7 @@ def _number(text: Bytes, at: int) -> tuple[float, int]:
     return (-value if negative else value), at
 
 
-@jit
+@kernel
 def _quotient(mantissa: int, scale: float) -> float:
     """`mantissa / scale` correctly rounded, or NaN if it lies too near a rounding boundary."""
     rounded = float(mantissa)
@@ -136,7 +136,7 @@ def _quotient(mantissa: int, scale: float) -> float:
     return value if value == quotient + (correction + margin) else math.nan
 
 
-@jit
+@kernel
 def _halves(value: float) -> tuple[float, float]:
     spread = value * (2.0**27 + 1)
     high = spread - (spread - value)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sospa_eval._arrays import Bytes, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, read_bytes
 
@@ -157,4 +157,4 @@ def _first_bad_opcode(data: Bytes | bytes, argument_sizes: Ints | list[int]) -> 
     return len(data)
 
 
-_first_bad_opcode_compiled = jit(_first_bad_opcode)
+_first_bad_opcode_compiled = kernel(_first_bad_opcode)

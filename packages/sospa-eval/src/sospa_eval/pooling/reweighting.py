@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.stats import Statistic, Units
 from sospa_eval._arrays import Flags, Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.pooling.pld import Sums, pool_pld, scene_sums
 from sospa_eval.pooling.precision import rank_class
 from sospa_eval.rows import Rows
@@ -68,7 +68,7 @@ def _ap_statistic(rows: Rows, units: Units, label: int) -> Statistic:
     return ap
 
 
-@jit
+@kernel
 def _areas(weights: Floats, unit: Ints, hits: Flags, seen: Floats, found: Floats) -> Floats:
     """Σ over hits of weight × best precision from there down, `(thresholds, draws)`.
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
 
@@ -28,7 +28,7 @@ _Grid = tuple[_Indices, _Indices, Floats, Floats, Ints]
 """What `_near_points` lists, then room for `_chain`'s gains and tags."""
 
 
-@jit
+@kernel
 def bound_gains(
     preds: Polylines, truth: Polylines, candidates: Candidates, cutoff: float, keep_all: bool
 ) -> tuple[Ints, Ints, Floats]:
@@ -56,7 +56,7 @@ def bound_gains(
     return pair_pred[:count], pair_truth[:count], bounds[:count]
 
 
-@jit
+@kernel
 def _gain_from_box(lines: Polylines, line: int, boxes: Floats, box: int, cutoff: float) -> float:
     """What a line's points would gain if the other line filled its whole box."""
     left, low, right, high = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
@@ -68,7 +68,7 @@ def _gain_from_box(lines: Polylines, line: int, boxes: Floats, box: int, cutoff:
     return gain
 
 
-@jit
+@kernel
 def align(
     preds: Polylines, truth: Polylines, pair_pred: Ints, pair_truth: Ints, cutoffs: Floats
 ) -> tuple[Floats, Ints]:
@@ -99,7 +99,7 @@ def align(
     return gains, paired
 
 
-@jit
+@kernel
 def _near_points(
     preds: Polylines,
     pred: int,
@@ -134,7 +134,7 @@ def _near_points(
     return True
 
 
-@jit
+@kernel
 def _best_ordering(
     grid: _Grid, cutoff: float, last_start: int, ceilings: Floats
 ) -> tuple[float, int]:
@@ -167,7 +167,7 @@ def _best_ordering(
                     heapq.heappush(ranges, (loss, 2 * low + backward, high, _UNKNOWN))
 
 
-@jit
+@kernel
 def _chain(grid: _Grid, cutoff: float, first: int, stop: int, backward: int) -> tuple[float, int]:
     """The best chain through rows `first` to `stop`, which wrap round, and its tag.
 

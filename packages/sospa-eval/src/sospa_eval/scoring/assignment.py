@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from sospa_eval._arrays import Flags, Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 
 
-@jit
+@kernel
 def assign_groups(
     groups: Ints, offsets: Ints, pair_pred: Ints, pair_truth: Ints, worth: Floats, chosen: Flags
 ) -> None:
@@ -37,7 +37,7 @@ def assign_groups(
                 chosen[pair, index] = taken and worth[pair, index] > 0
 
 
-@jit
+@kernel
 def hungarian(costs: Floats) -> Ints:
     """Each column's row, or −1, in the cheapest assignment of all rows (at most the columns).
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
 
@@ -14,7 +14,7 @@ _BLOCK = 16
 _INFINITY = int(np.float64(math.inf).view(np.int64))
 
 
-@jit
+@kernel
 def nearest_by_chamfer(
     preds: Polylines, truth: Polylines, candidates: Candidates, reach: float, single: bool
 ) -> tuple[Ints, Floats]:
@@ -49,7 +49,7 @@ def nearest_by_chamfer(
     return nearest, distances
 
 
-@jit
+@kernel
 def _bound_both_ways(
     preds: Polylines, pred: int, truth: Polylines, first: int, stop: int, limit: float, out: Floats
 ) -> None:
@@ -66,7 +66,7 @@ def _bound_both_ways(
         out[line, 0], out[line, 1] = there, back
 
 
-@jit
+@kernel
 def _mean_to_box(
     xs: Floats, ys: Floats, offsets: Ints, line: int, boxes: Floats, box: int
 ) -> float:
@@ -79,7 +79,7 @@ def _mean_to_box(
     return float(total / (offsets[line + 1] - offsets[line]))
 
 
-@jit
+@kernel
 def _mean_to_line(
     lines: Polylines, line: int, others: Polylines, other: int, allowed: float
 ) -> float:
@@ -127,12 +127,12 @@ def _mean_to_line(
     return float(total / (stop - first))
 
 
-@jit
+@kernel
 def _as_bits(squared: float) -> int:
     """An integer that orders as the float does; a minimum of integers can be vectorised."""
     return np.float64(squared).view(np.int64)  # type: ignore[return-value]
 
 
-@jit
+@kernel
 def _root_of_bits(bits: int) -> float:
     return math.sqrt(np.int64(bits).view(np.float64))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.protocols import RING_GAP, SHORTEST_PIECE
 from sospa_eval.scenes import Scenes
 
@@ -22,7 +22,7 @@ def clip(scenes: Scenes, near: float, far: float) -> Scenes:
     return replace(scenes.take(parents), points=points[:used], starts=starts, ends=ends)
 
 
-@jit
+@kernel
 def _clip(
     points: Floats, starts: Ints, ends: Ints, near: float, far: float, out: Floats, pieces: Ints
 ) -> tuple[int, int]:
@@ -59,7 +59,7 @@ def _clip(
     return count, used
 
 
-@jit
+@kernel
 def _crossings(
     x: float, y: float, dx: float, dy: float, near: float, far: float, cuts: Floats
 ) -> int:
@@ -80,7 +80,7 @@ def _crossings(
     return count + 1
 
 
-@jit
+@kernel
 def _add_point(points: Floats, at: int, share: float, out: Floats, used: int) -> int:
     for axis in range(3):
         if 0 < share < 1:
@@ -90,12 +90,12 @@ def _add_point(points: Floats, at: int, share: float, out: Floats, used: int) ->
     return used + 1
 
 
-@jit
+@kernel
 def _gap(points: Floats, first: int, second: int) -> float:
     return math.hypot(points[first, 0] - points[second, 0], points[first, 1] - points[second, 1])
 
 
-@jit
+@kernel
 def _drop_slivers(out: Floats, pieces: Ints, first: int, count: int) -> int:
     kept = first
     for piece in range(first, count):

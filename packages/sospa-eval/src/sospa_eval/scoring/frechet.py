@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.protocols import RING_GAP
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
@@ -13,7 +13,7 @@ from sospa_eval.scoring.resampling import Polylines
 _SLACK = 1 + 1e-6  # wider than float32's rounding, which can turn a larger distance into a tie
 
 
-@jit
+@kernel
 def nearest_by_frechet(
     preds: Polylines, truth: Polylines, candidates: Candidates, reach: float, single: bool
 ) -> tuple[Ints, Floats]:
@@ -41,7 +41,7 @@ def nearest_by_frechet(
     return nearest, distances
 
 
-@jit
+@kernel
 def _over_orderings(
     preds: Polylines, pred: int, truth: Polylines, line: int, limit: float
 ) -> float:
@@ -64,7 +64,7 @@ def _over_orderings(
     return math.sqrt(best)
 
 
-@jit
+@kernel
 def _walk(
     preds: Polylines,
     origin: int,
@@ -101,6 +101,6 @@ def _walk(
     return float(leash[high]) if high == len(xs) - 1 else math.inf
 
 
-@jit
+@kernel
 def _squared(lines: Polylines, at: int, x: float, y: float, z: float) -> float:
     return float((x - lines.x[at]) ** 2 + (y - lines.y[at]) ** 2 + (z - lines.z[at]) ** 2)

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from sospa_eval._arrays import Flags, Ints
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.scoring.resampling import Polylines
 
 _BUFFER = 2.0
@@ -36,7 +36,7 @@ def _buffers(lines: Polylines, wanted: Ints) -> NDArray[np.object_]:
     return np.asarray(shapely.buffer(shapes, _BUFFER, cap_style="flat", join_style="mitre"))[place]
 
 
-@jit
+@kernel
 def plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth: Ints) -> Flags:
     """Pairs that pass without a doubt; the others may pass or not."""
     meet = np.empty(len(pair_pred), np.bool_)
@@ -50,13 +50,13 @@ def plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth
     return meet
 
 
-@jit
+@kernel
 def _extent(lines: Polylines, line: int) -> float:
     box = lines.boxes[line]
     return float(max(box[2] - box[0], box[3] - box[1]))
 
 
-@jit
+@kernel
 def _is_beside(lines: Polylines, line: int, others: Polylines, other: int) -> bool:
     """Whether an inner point of a line lies square beside a segment of another, and close."""
     first, inner = lines.offsets[line] + 1, lines.offsets[line + 1] - lines.offsets[line] - 2

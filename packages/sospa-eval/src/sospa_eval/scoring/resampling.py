@@ -8,7 +8,7 @@ import numpy as np
 
 from sospa_eval import limits
 from sospa_eval._arrays import Flags, Floats, Ints, offsets_of, spans
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.protocols import RING_GAP, SPACING
 from sospa_eval.scenes import Scenes
 from sospa_eval.scoring.rings import restart_rings
@@ -124,7 +124,7 @@ def _described(placed: Floats, offsets: Ints) -> Polylines:
     return Polylines(x, y, z, offsets, closed, _boxes(x, y, offsets))
 
 
-@jit
+@kernel
 def _measure(points: Floats, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
     """The length of the segment leaving each vertex, and of each line, summed from its start."""
     segments = np.empty(len(points))
@@ -139,7 +139,7 @@ def _measure(points: Floats, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
     return segments, lengths
 
 
-@jit
+@kernel
 def _place(
     points: Floats,
     starts: Ints,
@@ -173,7 +173,7 @@ def _place(
                 placed[axis, first + index] = (points[at + 1, axis] - origin) * share + origin
 
 
-@jit
+@kernel
 def _boxes(x: Floats, y: Floats, offsets: Ints) -> Floats:
     boxes = np.empty((len(offsets) - 1, 4))
     for line in range(len(boxes)):

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints, offsets_of
-from sospa_eval._jit import jit
+from sospa_eval._jit import kernel
 from sospa_eval.protocols import RING_GAP
 from sospa_eval.scenes import Scenes
 
@@ -27,7 +27,7 @@ def restart_rings(scenes: Scenes) -> Scenes:
     return replace(scenes, points=points, starts=offsets[:-1], ends=ends)
 
 
-@jit
+@kernel
 def _restart(points: Floats, starts: Ints, ends: Ints, offsets: Ints, out: Floats) -> Ints:
     new_ends = np.empty_like(ends)
     for line in range(len(starts)):
@@ -61,7 +61,7 @@ def _restart(points: Floats, starts: Ints, ends: Ints, offsets: Ints, out: Float
     return new_ends
 
 
-@jit
+@kernel
 def _distances_round(ring: Floats) -> Floats:
     """The distance travelled at each vertex, then back at the first."""
     along = np.zeros(len(ring) + 1)
@@ -72,7 +72,7 @@ def _distances_round(ring: Floats) -> Floats:
     return along
 
 
-@jit
+@kernel
 def _peak(ring: Floats, along: Floats) -> float:
     length = along[len(ring)]
     # Only a flat or a repeatedly traced ring lacks the first heading's first harmonic.
@@ -94,7 +94,7 @@ def _peak(ring: Floats, along: Floats) -> float:
     return 0.0
 
 
-@jit
+@kernel
 def _twice_the_area(ring: Floats) -> float:
     area = 0.0
     for vertex in range(1, len(ring) - 1):
