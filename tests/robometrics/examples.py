@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robometrics.pooling import SampleScores, pool_dataset
+from robometrics.pooling.means import SampleScores, pool_dataset
 from robometrics.results import Samples
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from robometrics.intervals import mean_interval, result_intervals
+from robometrics.pooling.intervals import mean_interval, result_intervals
 from robometrics.results import Samples
 from tests.robometrics.examples import result_of
 

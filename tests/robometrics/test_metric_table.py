@@ -8,7 +8,7 @@ import inspect
 from collections import defaultdict
 
 from robometrics import registry
-from robometrics.scoring.definition import optional_parameters
+from robometrics.scoring.declaration import optional_parameters
 from tests.support.shared import REPOSITORY
 
 PAGE = REPOSITORY / "docs" / "robometrics" / "metrics.md"

@@ -26,11 +26,11 @@ def test_every_root_name_loads():
 
 
 def test_a_metric_is_at_the_root_and_in_the_module_of_its_category():
-    homes = {name: home for home, names in ELSEWHERE.items() for name in names.split()}
+    modules = {name: home for home, names in ELSEWHERE.items() for name in names.split()}
     for definition in robometrics.registry.list_metrics():
         if definition.automatic:
             module = importlib.import_module(
-                f"robometrics.{homes.get(definition.name, definition.category)}"
+                f"robometrics.{modules.get(definition.name, definition.category)}"
             )
             assert (
                 getattr(module, definition.name)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from robometrics.pooling import Bootstrap, SampleScores, pool_dataset, pool_metric
+from robometrics.pooling.means import Bootstrap, SampleScores, pool_dataset, pool_metric
 from robometrics.results import Samples
 
 RNG = np.random.default_rng(0)

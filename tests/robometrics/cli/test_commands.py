@@ -12,6 +12,7 @@ from tests.support.shared import shared_path
 pytestmark = pytest.mark.usefixtures("inputs")
 ONE = "evaluate --pred p.csv --gt g.csv --output out/r.json --metrics"
 MANY = "evaluate --pred baseline.csv --gt truth.csv --output out/r.json --metrics"
+WROTE = f"Wrote {Path('out/r.json')}\n"
 PACK = """
 def count(traj):
     return len(traj)
@@ -33,7 +34,7 @@ def test_help_and_versions(run):
 
 @pytest.mark.parametrize("metrics", ["ade fde", "ade --metrics fde", "ade fde --threshold ade=2"])
 def test_evaluate_one_trajectory(metrics, run):
-    assert run(f"{ONE} {metrics}") == (0, f"wrote {Path('out/r.json')}\n", "")
+    assert run(f"{ONE} {metrics}") == (0, "", WROTE)
     assert values() == {"ade": 2, "fde": 4}
     stored = EvaluationResult.load("out/r.json").metadata
     assert (stored["command"], stored["metric_names"]) == ("evaluate", ["ade", "fde"])
@@ -48,7 +49,11 @@ def test_results_name_no_absolute_path(run, tmp_path):
 
 def test_a_failed_threshold_exits_1_and_keeps_the_result(run):
     code, _, err = run(f"{ONE} ade --threshold ade=1")
-    assert (code, err, values()) == (1, "failed: ade: 2 against a threshold of 1\n", {"ade": 2})
+    assert (code, err, values()) == (
+        1,
+        f"{WROTE}failed: ade: 2 against a threshold of 1\n",
+        {"ade": 2},
+    )
 
 
 def test_a_thresholded_metric_in_error_fails(run):
@@ -99,6 +104,9 @@ def test_a_pack_in_the_working_folder(run, tmp_path, monkeypatch):
         (f"{ONE} ade --episodes e.csv", "not used with --episodes"),
         (f"{ONE} ade --output p.csv/r.json", "p.csv"),
         (f"{ONE} ade --output ./g.csv", "g.csv: is also an input"),
+        (f"{ONE} ade --output .", "Is a folder"),
+        (f"{MANY} ade --resamples 2000000", "at most 1,000,000"),
+        (f"{MANY} ade --confidence 2", "confidence"),
         (f"{ONE} ade --frobnicate", "--frobnicate"),
         ("evaluate --output out/r.json", "needs --pred, --gt and --metrics"),
         ("describe aed", "aed"),

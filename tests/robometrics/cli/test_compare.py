@@ -47,12 +47,6 @@ def test_the_default_rule_a_tolerance_and_strictness(run):
     assert run("compare a.json b.json --paired --tolerance ade=0.3 --strict").code == 1
 
 
-@pytest.mark.parametrize("format", ["text", "markdown", "json", "junit"])
-@pytest.mark.parametrize("files", ["a.json b.json", "b.json a.json", "a.json absent.json"])
-def test_the_shortcut_past_typer_changes_nothing(files, format, run):
-    assert run(f"compare {files} --format {format}") == run(f"compare --format {format} {files}")
-
-
 def test_every_output_is_written_even_when_the_gate_fails(run):
     outputs = "--output c.json --markdown c.md --junit c.xml --report c.html"
     assert run(f"compare a.json b.json --paired --tolerance ade=0.3 --by task {outputs}").code == 1
@@ -91,7 +85,7 @@ def test_damaged_results_never_give_a_traceback(run, tmp_path):
     for copy in damaged_copies(Path("b.json").read_bytes(), 100):
         saved(tmp_path, "b.json", copy)
         codes.add(run("compare a.json b.json --paired --by task --format junit").code)
-    assert {1, 2} <= codes
+    assert {1, 2} <= codes <= {0, 1, 2}
 
 
 def test_samples_that_left_the_mean_as_infinite_fail_the_default_rule(run):
@@ -147,7 +141,7 @@ def test_a_closed_pipe_changes_neither_the_verdict_nor_the_files(tmp_path):
         check=False,
     )
     os.close(writing)
-    assert (ended.returncode, ended.stderr) == (0, b"wrote c.json\n")
+    assert (ended.returncode, ended.stderr) == (0, b"Wrote c.json\n")
 
 
 @pytest.mark.parametrize("options", ["", "--paired"])

@@ -11,7 +11,7 @@ from robometrics import (
     MetricRegistry,
     registry,
 )
-from robometrics.evaluator import dataset
+from robometrics.evaluator import running
 from robometrics.results import gate_failures
 from tests.robometrics.original.calls import polygon, walk
 
@@ -68,8 +68,8 @@ def test_blocks_give_what_single_samples_do(definition, own, monkeypatch):
     ]
     assert not np.isnan(expected).any()
 
-    monkeypatch.setattr(dataset, "BLOCK_CELLS", 250)
-    monkeypatch.delattr(dataset, "score_sample")  # so that it cannot fall back on single samples
+    monkeypatch.setattr(running, "BLOCK_CELLS", 250)
+    monkeypatch.delattr(running, "score_sample")  # so that it cannot fall back on single samples
     columns = {"per_sample": {name: [given[name] for given in inputs] for name in inputs[0]}}
     result = evaluate_dataset(
         predictions=predictions, ground_truths=truths, **settings, **(columns if own else inputs[0])

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalcore.storage import canonical_hash
 from robometrics._version import __version__
-from robometrics.pooling import SampleScores, pool_metric
+from robometrics.pooling.means import SampleScores, pool_metric
 from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.provenance import record_provenance
 

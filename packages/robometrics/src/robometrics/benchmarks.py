@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from robometrics.arrays import Data
 from robometrics.evaluator import Evaluator
 from robometrics.results import EvaluationResult
 from robometrics.results.encoding import plain
+from robometrics.schemas.arrays import Data
 
 __all__ = [
     "BenchmarkProfile",

@@ -10,10 +10,10 @@ import numpy as np
 
 from robometrics.errors import EvaluationInputError, InputError, InputWarning
 from robometrics.evaluator import Evaluator
-from robometrics.intervals import check_confidence
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.dataset_files import load_dataset, read_file
 from robometrics.io.files import PathLike
+from robometrics.pooling.intervals import check_confidence
 from robometrics.registry import registry
 from robometrics.results import EvaluationResult
 

@@ -6,11 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from evalcore.storage import write_text
-from robometrics.arrays import Floats
+from robometrics.schemas.arrays import Floats
 
 DESCRIPTION = (
     "All data is generated: 60 pedestrians in three scenes, and two forecasters. The candidate "
     "follows curves, which helps on the plaza and in the park but misleads it at the station."
+)
+
+FILES = (
+    *("truth.csv", "baseline.csv", "candidate.csv", "baseline.json", "candidate.json"),
+    *("episodes_baseline.csv", "episodes_candidate.csv", "reference.txt", "estimate.txt"),
+    "report.html",
 )
 
 # For each scene, in radians a step: how far people turn, and the candidate's error in that.

@@ -8,9 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from evalcore.storage import canonical_hash
-from robometrics.arrays import as_number
 from robometrics.errors import InputError, InputWarning
-from robometrics.intervals import check_confidence, mean_interval
 from robometrics.io.episode_tables import (
     Episodes,
     episodes_from_table,
@@ -18,10 +16,12 @@ from robometrics.io.episode_tables import (
     table_from_rows,
 )
 from robometrics.io.files import PathLike
-from robometrics.pooling import SampleScores, pool_dataset
+from robometrics.pooling.intervals import check_confidence, mean_interval
+from robometrics.pooling.means import SampleScores, pool_dataset
 from robometrics.results import EvaluationResult
+from robometrics.results.metric import DIRECTION_UNKNOWN
 from robometrics.results.samples import Samples
-from robometrics.results.thresholds import DIRECTION_UNKNOWN
+from robometrics.schemas.arrays import as_number
 
 __all__ = ["evaluate_episodes"]
 

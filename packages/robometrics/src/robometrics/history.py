@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from evalcore.schemas import FormatError, check_format_version
+from evalcore.tables import Table
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
-from robometrics.results.encoding import dump, expect_list, expect_object, parse
-from robometrics.results.text import markdown_table, number
+from robometrics.results.encoding import dump, expect_list, expect_object, number, parse
 
 __all__ = ["CheckpointEntry", "EvaluationHistory"]
 
@@ -90,7 +90,7 @@ class EvaluationHistory:
             ]
             for step in self.steps()
         ]
-        return markdown_table(["Step", "Label", *names], rows)
+        return Table(["Step", "Label", *names], rows).markdown()
 
     def to_dict(self) -> dict[str, Any]:
         """`format_version` and `checkpoints`, each with its `step`, `label` and `result`."""

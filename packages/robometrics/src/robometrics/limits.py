@@ -29,3 +29,7 @@ MAX_COORDINATE = 1e100
 
 MAX_RESULT_BYTES = 2**30
 """One result file: about 50 million per-sample values."""
+
+
+MAX_RESAMPLES = 1_000_000
+"""Draws of a bootstrap."""

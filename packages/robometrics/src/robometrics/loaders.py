@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.files import PathLike, read_json
 from robometrics.io.trajectories import (
@@ -14,6 +13,7 @@ from robometrics.io.trajectories import (
     load_trajectory_json,
     path_from_records,
 )
+from robometrics.schemas.arrays import Floats
 
 __all__ = ["load_nuscenes_trajectories", "load_trajectory_batch", "trajectories_to_dataset"]
 

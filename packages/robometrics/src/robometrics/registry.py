@@ -6,8 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from robometrics.errors import UnknownMetricError
-from robometrics.results.thresholds import name_suggests_higher
-from robometrics.scoring.definition import MetricDefinition, first_line, keyword_parameters
+from robometrics.results.metric import name_suggests_higher
+from robometrics.scoring.declaration import (
+    SHARE,
+    UNBOUNDED,
+    MetricDefinition,
+    declared_in,
+    first_line,
+    keyword_parameters,
+)
 
 __all__ = [
     "MetricDefinition",
@@ -17,6 +24,11 @@ __all__ = [
     "load_pack",
     "registry",
 ]
+
+_FAMILIES = (
+    *("trajectory", "prediction", "driving", "temporal", "comfort", "safety", "physics"),
+    *("coverage", "calibration", "diversity", "task", "manipulation", "variants"),
+)
 
 
 class MetricRegistry:
@@ -49,6 +61,9 @@ class MetricRegistry:
         compatibility: Callable[[Mapping[str, Any]], bool] | None = None,
         automatic: bool = True,
         allows_gaps: bool = False,
+        label: str = "",
+        range: tuple[float, float] = UNBOUNDED,
+        is_rate: bool = False,
     ) -> MetricDefinition:
         """Add a metric; see `MetricDefinition`. A name or alias that is taken is a `ValueError`.
 
@@ -76,6 +91,9 @@ class MetricRegistry:
             compatibility=compatibility,
             automatic=automatic,
             allows_gaps=allows_gaps,
+            label=label,
+            range=SHARE if is_rate else (float(range[0]), float(range[1])),
+            is_rate=bool(is_rate),
         )
         with self._lock:
             _insert(self._names(), definition)
@@ -129,9 +147,7 @@ class _DefaultRegistry(MetricRegistry):
 
     def _names(self) -> dict[str, MetricDefinition]:
         if not self._filled:
-            from robometrics.scoring.metrics import BUILTIN_METRICS
-
-            for definition in BUILTIN_METRICS:
+            for definition in declared_in(*_FAMILIES):
                 _insert(self._by_name, definition)
             self._filled = True
         return self._by_name

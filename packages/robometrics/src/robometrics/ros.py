@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from robometrics.arrays import Floats, as_path
+from robometrics.schemas.arrays import Floats, as_path
 
 __all__ = [
     "actor_trajs_from_marker_array",

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from evalcore.tables import printable
 from robometrics.errors import InputError
 from robometrics.io.files import PathLike, read_json
 from robometrics.io.tables import MissingHeaderError, read_csv
 from robometrics.io.trajectories import JSON_CONTAINERS, finite_number
-from robometrics.results.escaping import printable
 
 __all__ = ["DatasetValidationResult", "ValidationIssue", "validate_dataset"]
 

@@ -1,14 +1,15 @@
-"""What all adapters share."""
+"""What all adapters share, and those for plain CSV and JSON trajectories."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
-from robometrics.arrays import Floats
 from robometrics.io.files import PathLike
+from robometrics.io.trajectories import load_csv_with_height, load_trajectory_json
 from robometrics.schemas import Trajectory
-from robometrics.validation import DatasetValidationResult, ValidationIssue
+from robometrics.schemas.arrays import Floats
+from robometrics.validation import DatasetValidationResult, ValidationIssue, validate_dataset
 
 
 @runtime_checkable
@@ -59,3 +60,31 @@ class Adapter(ABC):
 
     def _trajectory(self, path: PathLike, points: Floats) -> Trajectory:
         return Trajectory(points.tolist(), metadata=self.metadata(path))
+
+
+class GenericCSVAdapter(Adapter):
+    """CSV with the columns `x`, `y` and optionally `z`."""
+
+    format_name = "csv"
+
+    def load(self, path: PathLike) -> Trajectory:
+        """Read the file's points."""
+        return self._trajectory(path, load_csv_with_height(path))
+
+    def validate(self, path: PathLike) -> DatasetValidationResult:
+        """List the issues row by row, as `validate_dataset` does."""
+        return validate_dataset(path)
+
+
+class GenericJSONAdapter(Adapter):
+    """A JSON list of points, bare or under `trajectory` or `points`."""
+
+    format_name = "json"
+
+    def load(self, path: PathLike) -> Trajectory:
+        """Read the file's points."""
+        return self._trajectory(path, load_trajectory_json(path))
+
+    def validate(self, path: PathLike) -> DatasetValidationResult:
+        """List the issues point by point, as `validate_dataset` does."""
+        return validate_dataset(path)

@@ -1,47 +1,89 @@
 """The `robometrics` command."""
 
-import sys
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
-from robometrics.cli import console
-from robometrics.cli.gates import Format, plain_gate
-from robometrics.results import EvaluationResult
+import typer
+
+from evalcore.storage import regenerating
+from evalcore.tables import printable
+from robometrics._version import __version__
+from robometrics.cli import catalogue, comparing, console, files, odometry, options, scoring
+from robometrics.errors import InputError, UnknownMetricError
 
 __all__ = ["main"]
 
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input or usage."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    return console.run(lambda: _run(arguments))
+    """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input, 3 a bug."""
+    return console.run(lambda: _dispatch(argv))
 
 
-def _run(arguments: list[str]) -> int:
-    # Loading typer would take three quarters of the time of the plain gate, the commonest call.
-    match arguments:
-        case ["compare", a, b] if _are_paths(a, b):
-            return _compare(a, b, Format.TEXT)
-        case ["compare", a, b, "--format", name] if _are_paths(a, b) and name in list(Format):
-            return _compare(a, b, Format(name))
-    from robometrics.cli.commands import dispatch
-
-    return dispatch(arguments)
+def _dispatch(arguments: Sequence[str] | None) -> int:
+    try:
+        return int(app(arguments, prog_name="robometrics", standalone_mode=False) or 0)
+    except UnknownMetricError as error:  # a KeyError, as Python callers expect
+        raise InputError(str(error)) from error
 
 
-def _are_paths(*arguments: str) -> bool:
-    return not any(argument.startswith("-") for argument in arguments)
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Score robot trajectories, compare policies and gate releases.
+
+    Exit codes: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 a bug of ours.
+    """
+    if version or context.invoked_subcommand is None:
+        console.print_result(f"robometrics {__version__}" if version else context.get_help())
+        raise typer.Exit
 
 
-def _compare(a: str, b: str, format: Format) -> int:
-    gate = plain_gate(EvaluationResult.load(Path(a)), EvaluationResult.load(Path(b)))
-    console.say(gate.renderers[format]())
-    return 0 if gate.passed else console.GATE_FAILED
+@app.command()
+def demo(
+    output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("robometrics-demo"),
+) -> None:
+    """Generate a small example, score and compare two forecasters, and write the report."""
+    from robometrics import demo
+
+    with regenerating(output, demo.FILES):
+        demo.write_inputs(output)
+        console.print_result(demo.DESCRIPTION)
+        for arguments in demo.commands(output):
+            console.print_result(f"\n$ robometrics {printable(shlex.join(arguments))}")
+            code = _dispatch(arguments)
+    report = printable(str(output / "report.html"))
+    console.print_result(f"\nThat gate exits {code}. Open {report} to see why.")
 
 
-def __getattr__(name: str) -> object:
-    if name == "app":
-        from robometrics.cli.commands import app
+app.command(cls=options.SpacedMetricsCommand)(scoring.evaluate)
+app.command()(comparing.compare)
+app.command()(odometry.ape)
+app.command()(odometry.rpe)
+app.command()(files.report)
+app.command()(files.validate)
+app.command()(files.history)
+app.command()(catalogue.list_metrics)
+app.command()(catalogue.describe)
 
-        return app
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+@app.command()
+def version() -> None:
+    """Print the bare version number."""
+    console.print_result(__version__)
+
+
+benchmark = typer.Typer(help="List or run fixed sets of metrics and thresholds.")
+benchmark.command("list")(scoring.list_profiles)
+benchmark.command("run")(scoring.run_profile)
+app.add_typer(benchmark, name="benchmark")

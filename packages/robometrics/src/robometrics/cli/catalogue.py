@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from evalcore.storage import to_json
+from evalcore.tables import Table, printable
 from robometrics.cli import console, options
 from robometrics.errors import InputError
 from robometrics.registry import MetricDefinition, registry
-from robometrics.results.escaping import printable
-from robometrics.results.text import markdown_table
 
 
 class ListFormat(StrEnum):
@@ -37,11 +36,13 @@ def list_metrics(
         raise InputError(f"unknown category {category!r}; use {', '.join(registry.categories())}")
     metrics = [metric for metric in found if metric.is_novel or not novel]
     if json or format is ListFormat.JSON:
-        console.say(to_json([metric.to_dict() for metric in metrics], indent=None, sort_keys=True))
+        console.print_result(
+            to_json([metric.to_dict() for metric in metrics], indent=None, sort_keys=True)
+        )
         return
     header = ["Name", "Category", "Unit", "Direction", "Reference", "Novel"]
     rows = [[m.name, m.category, m.unit, _better(m), m.reference, str(m.is_novel)] for m in metrics]
-    console.say(markdown_table(header, rows))
+    console.print_result(Table(header, rows).markdown())
 
 
 def describe(
@@ -54,7 +55,7 @@ def describe(
     options.load_packs(pack)
     metric = registry.get(name)
     if json or format is DescribeFormat.JSON:
-        console.say(to_json(metric.to_dict(), indent=None, sort_keys=True))
+        console.print_result(to_json(metric.to_dict(), indent=None, sort_keys=True))
         return
     facts = {
         "Name:": metric.name,
@@ -68,7 +69,7 @@ def describe(
         "Required inputs:": ", ".join(metric.required_inputs),
     }
     for label, value in facts.items():
-        console.say(f"{label:<12} {printable(value) or '-'}")
+        console.print_result(f"{label:<12} {printable(value) or '-'}")
 
 
 def _better(metric: MetricDefinition) -> str:

@@ -1,64 +1,110 @@
-"""Printing: results on standard output; errors and warnings, one line each, on standard error."""
+"""Printing: results on standard output; errors, warnings and progress on standard error."""
 
+import io
 import os
 import sys
+import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, cast
+
+import typer
 
 from evalcore.storage import write_text
-from robometrics.errors import InputWarning, UnknownMetricError
-from robometrics.results.escaping import printable
+from evalcore.tables import printable
+from robometrics.errors import InputError, InputWarning
 
 GATE_FAILED = 1
 BAD_INPUT = 2
+BUG = 3
 INTERRUPTED = 130
 
-
-def say(text: str) -> None:
-    """Print text, if there is any, whose users' parts are already escaped."""
-    if text:
-        _print(text, sys.stdout)
+_USAGE_ERROR: Any = typer.BadParameter.__base__  # typer does not export this base class
 
 
-def tell(text: str) -> None:
+def run(command: Callable[[], object]) -> int:
+    """Run a command and return its exit code."""
+    with (
+        redirect_stdout(cast(TextIO, _Stream(sys.stdout))),
+        redirect_stderr(cast(TextIO, _Stream(sys.stderr))),
+        warnings.catch_warnings(action="default", category=InputWarning),
+    ):
+        warnings.showwarning = lambda message, *_, **__: print_warnings([str(message)])
+        try:
+            code = command()
+        except (Exception, KeyboardInterrupt) as error:
+            return _report(error)
+    return code if isinstance(code, int) else 0
+
+
+def print_result(text: str = "") -> None:
+    """Print a result, of one line or several."""
+    print("\n".join(map(printable, text.split("\n"))), flush=True)
+
+
+def print_notice(text: str) -> None:
     """Print one line that is no part of the result."""
-    _print(printable(text), sys.stderr)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
-def wrote(path: Path) -> None:
-    say(f"wrote {printable(str(path))}")
+def print_warnings(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        print_notice(f"warning: {message}")
 
 
-def write(path: Path | None, render: Callable[[], str]) -> None:
-    """Write a further output, if it was asked for."""
+def print_written(path: Path) -> None:
+    print_notice(f"Wrote {path}")
+
+
+def write_output(path: Path | None, render: Callable[[], str]) -> None:
+    """Write a text file, if it was asked for."""
     if path is not None:
-        write_text(path, render() + "\n")
-        tell(f"wrote {path}")
+        write_text(path, render().removesuffix("\n") + "\n")
+        print_written(path)
 
 
-def run(command: Callable[[], int]) -> int:
-    """Run a command and return its exit code, turning bad input into one line and code 2."""
-    try:
-        with warnings.catch_warnings(action="default", category=InputWarning):
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-            return command()
-    except KeyboardInterrupt:
+def _report(error: BaseException) -> int:
+    """Print bad input as one line, and anything else as the bug that it is."""
+    cause: BaseException | None = error
+    while isinstance(cause, SystemError):  # Ctrl-C in a compiled kernel arrives wrapped
+        cause = cause.__cause__
+    if isinstance(cause, KeyboardInterrupt | typer.Abort):
         return INTERRUPTED
-    except OSError as error:
-        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-    except (ValueError, UnknownMetricError) as error:
-        tell(f"error: {error}")
-    except MemoryError:
-        tell("error: not enough memory for this input; split the data")
+    if isinstance(error, _USAGE_ERROR):
+        message = " ".join(error.format_message().split())
+    elif isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, InputError | OSError):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "not enough memory for this input"
+    else:
+        traceback.print_exception(error)
+        print_notice("This is a bug in robometrics. Please report it with the lines above.")
+        return BUG
+    print_notice(f"error: {message}")
     return BAD_INPUT
 
 
-def _print(text: str, stream: TextIO) -> None:
-    encoding = stream.encoding or "utf-8"  # a Windows pipe may be unable to encode a name
-    try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:  # as after `| head`; the files and the exit code are still wanted
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+class _Stream:
+    """A standard stream that writes UTF-8, and that outlives its reader, as after `| head`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:  # the files and the exit code are still wanted
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.storage import to_json, write_text
+from evalcore.storage import to_json
+from evalcore.tables import Table
 from robometrics.cli import console, options
 from robometrics.cli.options import TruthFormat
-from robometrics.results.text import markdown_table, number
+from robometrics.results.encoding import number
 
 if TYPE_CHECKING:
     from robometrics.io import Dataset
@@ -30,9 +31,8 @@ def validate(
 
     options.protect([path], output)
     findings = validate_dataset(path)
-    console.say(findings.to_json() if json else findings.to_text())
-    if output is not None:
-        write_text(output, findings.to_json() + "\n")
+    console.print_result(findings.to_json() if json else findings.to_text())
+    console.write_output(output, findings.to_json)
     if not findings.passed:
         raise typer.Exit(console.GATE_FAILED)
 
@@ -56,7 +56,7 @@ def report(
     write_html_report(
         result, output, truth=truth, predicted=predicted.get("prediction"), worst=worst
     )
-    console.wrote(output)
+    console.print_written(output)
 
 
 def history(
@@ -71,17 +71,19 @@ def history(
     checkpoints = EvaluationHistory.from_directory(directory)
     as_json = json or format is HistoryFormat.JSON
     if not checkpoints.steps():
-        console.tell(f"warning: {directory}: holds no *_eval.json or *.eval.json file")
+        console.print_notice(f"warning: {directory}: holds no *_eval.json or *.eval.json file")
     if metric is None:
-        console.say(checkpoints.to_json() if as_json else checkpoints.to_markdown())
+        console.print_result(checkpoints.to_json() if as_json else checkpoints.to_markdown())
         return
     values, trend = checkpoints.metric_values(metric), checkpoints.trend(metric)
     if as_json:
-        console.say(to_json({"metric": metric, "trend": trend, "values": values}, indent=None))
+        console.print_result(
+            to_json({"metric": metric, "trend": trend, "values": values}, indent=None)
+        )
     else:
         rows = [[str(step), number(value)] for step, value in values.items()]
-        console.say(markdown_table(["Step", metric], rows, right=[1]))
-        console.say(f"Trend: {number(trend)}")
+        console.print_result(Table(["Step", metric], rows, right=[1]).markdown())
+        console.print_result(f"Trend: {number(trend)}")
 
 
 def load_drawn(

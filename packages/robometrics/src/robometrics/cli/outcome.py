@@ -6,11 +6,11 @@ from pathlib import Path
 
 import typer
 
+from evalcore.tables import printable
 from robometrics.cli import console
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
-from robometrics.results.escaping import printable
-from robometrics.results.text import number
+from robometrics.results.encoding import number
 
 
 def stored_name(path: Path) -> str:
@@ -43,27 +43,28 @@ def finish(
     if output is not None:
         result.save(output)
     if json:
-        console.say(result.to_json())
-    else:
-        if table:
-            _print_scores(result, confidence)
-        if output is not None:
-            console.wrote(output)
+        console.print_result(result.to_json())
+    elif table:
+        _print_scores(result, confidence)
+    if output is not None:
+        console.print_written(output)
     for error in errors:
-        console.tell(f"warning: {error}")
+        console.print_notice(f"warning: {error}")
     for metric in result.results:
         if metric.passed is False:
             against = f"{number(metric.value)} against a threshold of {number(metric.threshold)}"
-            console.tell(f"failed: {metric.name}: {'in error' if metric.error else against}")
+            console.print_notice(
+                f"failed: {metric.name}: {'in error' if metric.error else against}"
+            )
     if result.strict_passed is False:
         raise typer.Exit(console.GATE_FAILED)
 
 
 def _print_scores(result: EvaluationResult, confidence: float) -> None:
-    from robometrics.intervals import result_intervals
+    from robometrics.pooling.intervals import result_intervals
     from robometrics.reporting import tables, verdicts
 
     intervals = result_intervals(result, confidence)
-    console.say(tables.score_table(result, intervals).text())
+    console.print_result(tables.score_table(result, intervals).text())
     for note in filter(None, [verdicts.match_summary(result), tables.interval_note(intervals)]):
-        console.say(printable(note))
+        console.print_result(printable(note))

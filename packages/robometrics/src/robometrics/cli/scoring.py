@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from evalcore.tables import Table
 from robometrics.cli import console, options
 from robometrics.cli.options import TruthFormat
 from robometrics.cli.outcome import finish, stamp
 from robometrics.errors import InputError
-from robometrics.results.text import markdown_table
 
 Output = Annotated[Path, typer.Option(help="Where to write the result JSON.")]
 Columns = Annotated[
@@ -100,7 +100,7 @@ def list_profiles() -> None:
     from robometrics.benchmarks import list_profiles
 
     rows = [[p.name, ", ".join(p.metrics), p.description] for p in list_profiles()]
-    console.say(markdown_table(["Name", "Metrics", "Description"], rows))
+    console.print_result(Table(["Name", "Metrics", "Description"], rows).markdown())
 
 
 def run_profile(

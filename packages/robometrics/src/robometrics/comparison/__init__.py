@@ -1,6 +1,5 @@
-"""A comparison of two results that tells a regression from noise."""
+"""Gates: the default one, and those that tell a regression from noise."""
 
-from robometrics.comparison.gate import compare_paired
-from robometrics.comparison.records import Check, Outcome, PairedResult, Regression
+import lazy_loader
 
-__all__ = ["Check", "Outcome", "PairedResult", "Regression", "compare_paired"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

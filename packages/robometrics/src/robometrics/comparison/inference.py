@@ -8,9 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalcore.stats import Units, detectable_shift, holm, t_interval, t_test_above
-from robometrics.arrays import Floats
 from robometrics.comparison.pairing import PairedValues, Pairing, Rows
 from robometrics.comparison.records import Check, Outcome
+from robometrics.schemas.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats, Mask
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
 from robometrics.results.comparison import TIE
+from robometrics.results.evaluation import sample_array
 from robometrics.results.samples import Samples
+from robometrics.schemas.arrays import Floats, Mask
 
 Rows = NDArray[np.intp]
 Labels = NDArray[np.str_]
@@ -64,8 +65,8 @@ class Pairing:
     def values(self, metric: str) -> PairedValues:
         scored = self.candidate.get(metric)
         return PairedValues(
-            np.array(self.baseline.sample_values(metric)),
-            np.array(self.candidate.sample_values(metric))[self.rows],
+            sample_array(self.baseline, metric),
+            sample_array(self.candidate, metric)[self.rows],
             scored is not None and scored.higher_is_better,
         )
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from evalcore.storage import fingerprint_arrays
-from robometrics.arrays import Data, Floats, to_floats
-from robometrics.evaluator.dataset import Dataset
 from robometrics.evaluator.jobs import NAMED_TRUTH_NAMES, TRUTH_NAMES, Job
+from robometrics.evaluator.running import CheckedSamples
 from robometrics.evaluator.stacking import Stack
 from robometrics.results import Samples
-from robometrics.scoring.definition import optional_parameters
+from robometrics.schemas.arrays import Data, Floats, to_floats
+from robometrics.scoring.declaration import optional_parameters
 
 _TASK_INPUTS = frozenset(
     {
@@ -32,7 +32,7 @@ _SCALAR_BEHAVIOUR = frozenset(
 
 
 def record_conditions(
-    jobs: Iterable[Job], dataset: Dataset
+    jobs: Iterable[Job], dataset: CheckedSamples
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The settings and the fingerprints of the jobs that ran."""
     settings: dict[str, Any] = {}
@@ -82,7 +82,7 @@ def _canonical_order(samples: Samples) -> list[int] | None:
     return sorted(range(samples.count), key=keys.__getitem__)
 
 
-def _fingerprint_truth(dataset: Dataset, order: list[int] | None) -> dict[str, str]:
+def _fingerprint_truth(dataset: CheckedSamples, order: list[int] | None) -> dict[str, str]:
     """The same for a stacked array, a list, and padded paths with their mask."""
     known = [(each.positions, each.truths) for each in dataset.stacks if each.truths is not None]
     if not known:

@@ -4,18 +4,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from robometrics._version import __version__
-from robometrics.arrays import Data, unwrap
 from robometrics.errors import EvaluationInputError
 from robometrics.evaluator.conditions import record_conditions
-from robometrics.evaluator.dataset import Dataset, score_dataset
 from robometrics.evaluator.jobs import make_request, warn_of_unknown_inputs
-from robometrics.evaluator.single import Inapplicable, error_result, finish, score_sample
+from robometrics.evaluator.running import (
+    CheckedSamples,
+    Inapplicable,
+    error_result,
+    finish,
+    score_dataset,
+    score_sample,
+)
 from robometrics.evaluator.stacking import Stack, checked_sample, count_samples, stack_dataset
-from robometrics.pooling import Bootstrap, pool_dataset
+from robometrics.pooling.means import Bootstrap, pool_dataset
 from robometrics.registry import MetricRegistry, registry
 from robometrics.results import EvaluationResult, Samples
 from robometrics.results.provenance import record_provenance
 from robometrics.schemas import Trajectory
+from robometrics.schemas.arrays import Data, unwrap
 
 
 class Evaluator:
@@ -70,7 +76,7 @@ class Evaluator:
             results.append(finish(job, outcome))
         request.check_outcome([result.name for result in results])
 
-        dataset = Dataset(Samples(1), [Stack.of_one(*paths)], inputs, {})
+        dataset = CheckedSamples(Samples(1), [Stack.of_one(*paths)], inputs, {})
         metadata = {
             "robometrics_version": __version__,
             "selected_metrics": [job.definition.name for job in request.jobs],
@@ -139,7 +145,9 @@ class Evaluator:
             count, ids=sample_ids, groups=groups, group_unit=group_unit, slices=slices
         )
         stacks = stack_dataset(predictions, ground_truths, valid, samples)
-        dataset = Dataset(samples, stacks, inputs, {name: _entries(own[name]) for name in own})
+        dataset = CheckedSamples(
+            samples, stacks, inputs, {name: _entries(own[name]) for name in own}
+        )
 
         scores = score_dataset(request.jobs, dataset)
         names = [metric.name for metric in scores]

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from robometrics.arrays import Data
 from robometrics.errors import EvaluationInputError, InputWarning
 from robometrics.registry import MetricRegistry
-from robometrics.scoring.definition import Inputs, MetricDefinition, accepted_inputs
+from robometrics.schemas.arrays import Data
+from robometrics.scoring.declaration import Inputs, MetricDefinition, accepted_inputs
 from robometrics.scoring.shapes import ShapeTest
 
 PREDICTION_NAMES = ("prediction", "pred", "predictions", "traj", "trajectory", "ego_traj")

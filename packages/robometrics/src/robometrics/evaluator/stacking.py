@@ -8,10 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Data, Floats, Mask, as_mask, as_modes, as_path, to_floats, unwrap
 from robometrics.errors import EvaluationInputError
 from robometrics.limits import MAX_COORDINATE
 from robometrics.results import Samples
+from robometrics.schemas.arrays import (
+    Data,
+    Floats,
+    Mask,
+    as_mask,
+    as_modes,
+    as_path,
+    to_floats,
+    unwrap,
+)
 from robometrics.scoring.distances import BLOCK_CELLS
 
 Positions = NDArray[np.intp]

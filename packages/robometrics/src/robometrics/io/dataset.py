@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
+from robometrics.schemas.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

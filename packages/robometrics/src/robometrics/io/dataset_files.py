@@ -7,8 +7,7 @@ from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.files import PathLike, list_files, reading
 from robometrics.io.forecasting import load_argoverse2, load_eth_ucy
 from robometrics.io.long_tables import ID_COLUMNS, dataset_from_table
-from robometrics.io.numpy_files import NUMPY_SUFFIXES
-from robometrics.io.stacked import read_stack
+from robometrics.io.numpy_files import NUMPY_SUFFIXES, read_stack
 from robometrics.io.tables import TABLE_SUFFIXES, read_table
 from robometrics.io.trajectories import load_trajectory_json, table_path
 

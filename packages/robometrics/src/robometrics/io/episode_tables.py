@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.files import PathLike, check_size, read_json, read_json_lines
-from robometrics.io.tables import FLAGS, Table, as_label, is_number, read_table
+from robometrics.io.tables import FLAGS, InputTable, as_label, is_number, read_table
 from robometrics.io.trajectories import first_list
 from robometrics.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_DECODED_BYTES
+from robometrics.schemas.arrays import Floats
 
 _ID_COLUMNS = ("id", "episode_id", "episode")
 _LABEL_COLUMNS = ("task", "seed", "scene", "group")
@@ -27,7 +27,7 @@ class Episodes:
     numbers: dict[str, Floats]
 
 
-def read_episode_table(path: PathLike) -> Table:
+def read_episode_table(path: PathLike) -> InputTable:
     suffix = Path(path).suffix.lower()
     if suffix not in (".json", ".jsonl"):
         return read_table(path, ["success"])
@@ -39,7 +39,7 @@ def read_episode_table(path: PathLike) -> Table:
     return table_from_rows(str(path), rows)
 
 
-def table_from_rows(source: str, rows: Iterable[Mapping[str, object]]) -> Table:
+def table_from_rows(source: str, rows: Iterable[Mapping[str, object]]) -> InputTable:
     records = list(rows)
     for number, record in enumerate(records, 1):
         if not isinstance(record, Mapping):
@@ -50,11 +50,11 @@ def table_from_rows(source: str, rows: Iterable[Mapping[str, object]]) -> Table:
     check_size(source, len(keys), MAX_COLUMNS, "columns")
     check_size(source, 8 * len(keys) * len(records), MAX_DECODED_BYTES, "decoded bytes")
     columns = [[as_label(record.get(key)) for record in records] for key in keys]
-    return Table(source, [str(key) for key in keys], columns)
+    return InputTable(source, [str(key) for key in keys], columns)
 
 
 def episodes_from_table(
-    table: Table, id_columns: Sequence[str] = (), label_columns: Sequence[str] = ()
+    table: InputTable, id_columns: Sequence[str] = (), label_columns: Sequence[str] = ()
 ) -> Episodes:
     """Sort columns into ids, labels and numbers. A column of words is a label."""
     success = table.require("success")
@@ -82,7 +82,7 @@ def episodes_from_table(
     return Episodes(table.source, _ids(table, keys) if keys else None, labels, numbers)
 
 
-def _measurements(table: Table, name: str) -> Floats:
+def _measurements(table: InputTable, name: str) -> Floats:
     values = table.numbers(name, finite=False)
     huge = np.isfinite(values) & (np.abs(values) >= MAX_COORDINATE)
     if huge.any():
@@ -91,7 +91,7 @@ def _measurements(table: Table, name: str) -> Floats:
     return values
 
 
-def _ids(table: Table, columns: list[str]) -> list[str]:
+def _ids(table: InputTable, columns: list[str]) -> list[str]:
     ids = ["/".join(parts) for parts in zip(*map(table.filled_labels, columns), strict=True)]
     seen = set()
     for row, name in enumerate(ids):

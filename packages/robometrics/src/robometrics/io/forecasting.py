@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.dataset import Dataset
 from robometrics.io.files import PathLike, list_files, read_json
 from robometrics.io.number_rows import NumberRows, read_number_rows
 from robometrics.io.tables import read_parquet
 from robometrics.io.trajectories import path_from_records
+from robometrics.schemas.arrays import Floats
 
 _AV2_OBSERVED, _AV2_STEPS = 50, 110
 _AV2_LEAST_CATEGORY = {"focal": 3, "scored": 2, "complete": 0}

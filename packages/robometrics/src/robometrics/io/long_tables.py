@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.dataset import Dataset
-from robometrics.io.tables import Table, is_number
+from robometrics.io.tables import InputTable, is_number
 from robometrics.io.trajectories import TIME_COLUMNS, table_points
+from robometrics.schemas.arrays import Floats
 
 ID_COLUMNS = ("id", "sample_id", "sample", "trajectory_id", "track_id")
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
@@ -18,7 +18,7 @@ _SUMMARY_ROWS = ("total", "sum", "mean", "average")
 Rows = NDArray[np.intp]
 
 
-def dataset_from_table(table: Table, id_column: str) -> Dataset:
+def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
     """Gather rows by id, and by mode if there is such a column; order them by time if given."""
     time_column, mode_column = table.find(*TIME_COLUMNS), table.find("mode")
     valid_column, probability_column = table.find("valid"), table.find("probability")
@@ -61,7 +61,9 @@ def _codes(labels: Sequence[str]) -> tuple[list[str], Rows]:
     return distinct, np.array([code[label] for label in labels], dtype=np.intp)
 
 
-def _refuse_repeats(table: Table, order: Rows, keys: list[NDArray[Any]], ids: list[str]) -> None:
+def _refuse_repeats(
+    table: InputTable, order: Rows, keys: list[NDArray[Any]], ids: list[str]
+) -> None:
     same = np.logical_and.reduce([key[order][1:] == key[order][:-1] for key in keys])
     if same.any():
         row = int(order[same.argmax() + 1])
@@ -72,7 +74,7 @@ def _refuse_repeats(table: Table, order: Rows, keys: list[NDArray[Any]], ids: li
         )
 
 
-def _points(table: Table, valid: NDArray[np.bool_] | None) -> Floats:
+def _points(table: InputTable, valid: NDArray[np.bool_] | None) -> Floats:
     points = table_points(table, finite=False)
     unfit = ~np.isfinite(points).all(axis=1) & (True if valid is None else valid)
     if unfit.any():
@@ -81,7 +83,7 @@ def _points(table: Table, valid: NDArray[np.bool_] | None) -> Floats:
     return points
 
 
-def _grid(table: Table, rows: Rows, mode: Floats, time: Floats | None) -> Rows:
+def _grid(table: InputTable, rows: Rows, mode: Floats, time: Floats | None) -> Rows:
     """One sample's rows as modes × steps."""
     if mode[rows[0]] == mode[rows[-1]]:
         return rows[None]
@@ -93,7 +95,7 @@ def _grid(table: Table, rows: Rows, mode: Floats, time: Floats | None) -> Rows:
     raise table.fault(int(rows.min()), "this sample's modes do not all have the same steps")
 
 
-def _probabilities(table: Table, column: str, grids: list[Rows]) -> list[Floats]:
+def _probabilities(table: InputTable, column: str, grids: list[Rows]) -> list[Floats]:
     values = table.numbers(column)
     for grid in grids:
         changed = values[grid] != values[grid[:, :1]]
@@ -103,7 +105,7 @@ def _probabilities(table: Table, column: str, grids: list[Rows]) -> list[Floats]
 
 
 def _labels(
-    table: Table, names: list[str], sample: Rows, by_sample: list[Rows]
+    table: InputTable, names: list[str], sample: Rows, by_sample: list[Rows]
 ) -> dict[str, list[str]]:
     """The other columns that keep one value a sample, unless they hold measurements."""
     first = np.array([rows[0] for rows in by_sample])

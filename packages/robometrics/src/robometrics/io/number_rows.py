@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError, TrajectoryIOError
 from robometrics.io.files import PathLike, check_size, read_text
 from robometrics.io.tables import is_number
 from robometrics.limits import MAX_POSES, MAX_TITLE_LINES
+from robometrics.schemas.arrays import Floats
 
 _PADDING = " \t,;"
 _ANY_SEPARATOR = re.compile(r'[\s,;"]+')

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError, InputWarning
 from robometrics.limits import MAX_COORDINATE
+from robometrics.schemas.arrays import Floats
 
 # Motion capture rounds its stamps, so published ground truth repeats a few with poses this close.
 _REPEAT_METRES = 0.01

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats, Mask
 from robometrics.errors import InputError, TrajectoryIOError
 from robometrics.io.files import PathLike, check_size, read_text, reading
 from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES, MAX_TITLE_LINES
+from robometrics.schemas.arrays import Floats, Mask
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -35,7 +35,7 @@ class MissingHeaderError(InputError):
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     """Named columns of equal length.
 
     Attributes:
@@ -157,7 +157,7 @@ def as_label(value: object) -> str:
     return whole[1] if whole else text
 
 
-def read_table(path: PathLike, header: Sequence[str]) -> Table:
+def read_table(path: PathLike, header: Sequence[str]) -> InputTable:
     """Read Parquet, or else text, whose header is the first line holding these names."""
     is_parquet = Path(path).suffix.lower() == ".parquet"
     table = read_parquet(path) if is_parquet else read_csv(path, header)
@@ -166,7 +166,7 @@ def read_table(path: PathLike, header: Sequence[str]) -> Table:
     return table
 
 
-def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> Table:
+def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> InputTable:
     """Read the flat columns, or those of them that are `wanted`."""
     import pyarrow as pa
     from pyarrow import parquet
@@ -190,7 +190,7 @@ def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> Table:
         table = parquet.ParquetFile(file, read_dictionary=names).read(names, use_threads=False)
         table.validate(full=True)
         columns = [_parquet_cells(column.combine_chunks()) for column in table.columns]
-        return Table(str(path), table.column_names, columns)
+        return InputTable(str(path), table.column_names, columns)
 
 
 def _parquet_cells(column: Any) -> NDArray[Any]:
@@ -202,7 +202,7 @@ def _parquet_cells(column: Any) -> NDArray[Any]:
     return np.asarray(column.to_numpy(zero_copy_only=False))
 
 
-def read_csv(path: PathLike, header: Sequence[str]) -> Table:
+def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
     """Read separated text, skipping titles, comments and empty rows."""
     text = read_text(path)
     if not text.strip():
@@ -223,7 +223,7 @@ def read_csv(path: PathLike, header: Sequence[str]) -> Table:
             for column, cell in zip(columns, row, strict=False):
                 column.append(cell)
     named = [index for index, name in enumerate(names) if name]
-    return Table(
+    return InputTable(
         str(path),
         [names[index] for index in named],
         [columns[index] for index in named],

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robometrics.arrays import Floats, as_path
 from robometrics.errors import InputError, InputWarning
 from robometrics.io.files import PathLike, list_files, read_json
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, as_numbers, read_arrays
-from robometrics.io.tables import Table, read_csv
+from robometrics.io.tables import InputTable, read_csv
+from robometrics.schemas.arrays import Floats, as_path
 
 TRAJECTORY_SUFFIXES = (".csv", ".json", *NUMPY_SUFFIXES)
 TIME_COLUMNS = ("timestamp", "time", "t", "step", "timestep", "frame")
@@ -86,7 +86,7 @@ def load_csv_with_height(path: PathLike) -> Floats:
     return checked_path(path, table_path(read_csv(path, ("x", "y"))))
 
 
-def table_path(table: Table) -> Floats:
+def table_path(table: InputTable) -> Floats:
     """A table's points as one path: in the order of its time column, if that holds numbers."""
     points, column = table_points(table), table.find(*TIME_COLUMNS)
     if column is None or not all(finite_number(str(c)) is not None for c in table.cells(column)):
@@ -108,7 +108,7 @@ def table_path(table: Table) -> Floats:
     return points[np.delete(order, repeats)]
 
 
-def table_points(table: Table, *, finite: bool = True) -> Floats:
+def table_points(table: InputTable, *, finite: bool = True) -> Floats:
     """The `x` and `y` columns, and `z` unless it is absent or wholly empty."""
     names = [table.require("x"), table.require("y")]
     height = table.find("z")

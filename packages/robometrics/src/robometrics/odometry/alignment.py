@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.poses import Poses
+from robometrics.schemas.arrays import Floats
 
 ALIGNMENTS = ("none", "se3", "sim3", "scale", "origin")
 

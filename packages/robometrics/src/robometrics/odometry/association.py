@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.poses import Poses
+from robometrics.schemas.arrays import Floats
 
 Rows = NDArray[np.intp]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.io.poses import Poses
 from robometrics.odometry.association import Rows
+from robometrics.schemas.arrays import Floats
 
 RELATION_UNITS = {
     "translation_part": "meters",

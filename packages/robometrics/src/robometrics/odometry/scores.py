@@ -9,7 +9,6 @@ import numpy as np
 
 from evalcore.storage import fingerprint_arrays
 from robometrics._version import __version__
-from robometrics.arrays import Floats, as_number, non_negative, positive, positive_count
 from robometrics.errors import InputError, InputWarning
 from robometrics.io.poses import Poses
 from robometrics.odometry.alignment import ALIGNMENTS, fit_alignment
@@ -22,8 +21,9 @@ from robometrics.odometry.pose_errors import (
     relative_errors,
 )
 from robometrics.results import EvaluationResult, MetricResult
+from robometrics.results.metric import meets_threshold
 from robometrics.results.provenance import record_provenance
-from robometrics.results.thresholds import meets_threshold
+from robometrics.schemas.arrays import Floats, as_number, non_negative, positive, positive_count
 
 _LOW_SHARE = 0.5
 _LOST_STRIDES = 10

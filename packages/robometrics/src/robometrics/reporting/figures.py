@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from robometrics.arrays import Floats
 from robometrics.comparison.records import Check, Outcome
+from robometrics.schemas.arrays import Floats
 
 _BLUE, _ORANGE, _GREEN, _VERMILION, _GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#7F7F7F"
 _TRACK_COLOURS = {"baseline": _BLUE, "estimate": _BLUE, "prediction": _BLUE, "candidate": _ORANGE}

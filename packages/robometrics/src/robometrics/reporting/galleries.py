@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robometrics.arrays import Floats, Mask, as_floats, as_path
+from evalcore.tables import Table
 from robometrics.comparison.pairing import pair_results
 from robometrics.comparison.records import Outcome, PairedResult
 from robometrics.datasets import pair_samples
 from robometrics.errors import InputError
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.reporting import figures
-from robometrics.reporting.tables import Table, outcome_words
+from robometrics.reporting.tables import outcome_words
 from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.text import number
+from robometrics.results.encoding import number
+from robometrics.results.evaluation import sample_array
+from robometrics.schemas.arrays import Floats, Mask, as_floats, as_path
 
 _LARGEST_DRAWN = 1e150  # matplotlib's own arithmetic overflows not far beyond
 
@@ -27,7 +29,7 @@ class Picture:
 
 def distributions(result: EvaluationResult) -> Iterator[Picture]:
     for metric in per_sample_metrics(result):
-        values = _drawable(np.array(result.sample_values(metric.name)))
+        values = _drawable(sample_array(result, metric.name))
         if len(values):
             source = figures.distribution(values, float(values.mean()), metric.threshold)
             yield Picture(

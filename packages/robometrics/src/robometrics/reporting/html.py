@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.storage import write_text
+from evalcore.tables import Table, printable
 from robometrics._version import __version__
+from robometrics.comparison.default_gate import gate_cautions, gate_failures, gated_metrics
 from robometrics.comparison.records import PairedResult
-from robometrics.intervals import result_intervals
 from robometrics.io.dataset import Dataset
 from robometrics.io.files import PathLike, read_json
+from robometrics.pooling.intervals import result_intervals
 from robometrics.reporting import tables, verdicts
 from robometrics.results import ComparisonResult, EvaluationResult
 from robometrics.results.comparison import compare_metrics
-from robometrics.results.encoding import plain
-from robometrics.results.escaping import printable
-from robometrics.results.gate import gate_cautions, gate_failures, gated_metrics
-from robometrics.results.text import number
+from robometrics.results.encoding import number, plain
 
 _MOST_TRACKS = 24
 
@@ -62,7 +61,9 @@ def render_html_report(
         captions = {"0": "The trajectory"} if result.samples is None else {}
         if worst_table is not None:
             metric = worst_table.header[1]
-            captions = {name: f"{name}: {metric} {value}" for name, value, *_ in worst_table.rows}
+            captions = {
+                str(name): f"{name}: {metric} {value}" for name, value, *_ in worst_table.rows
+            }
         predictions = {} if predicted is None else {"prediction": predicted}
         tracks = list(galleries.sample_tracks(result, captions, truth, predictions))
     baseline = {**result.metadata, **(raw_payload or {})}.get("baseline_comparison")
@@ -70,7 +71,7 @@ def render_html_report(
         "result.html",
         summary=result.summary(),
         matching=verdicts.match_summary(result),
-        scores=tables.score_table(result, intervals),
+        scores=tables.score_table(result, intervals, explained=True),
         interval_note=tables.interval_note(intervals),
         errors=[f"{metric.name}: {metric.error}" for metric in result.results if metric.error],
         pictures=[*galleries.distributions(result), *galleries.pose_pictures(result)],
@@ -137,7 +138,7 @@ def _paired_content(
     captions: dict[str, str] = {}
     for metric, sample, before, after, _ in regressions.rows:
         if len(captions) < _MOST_TRACKS:
-            captions.setdefault(sample, f"{sample}: {metric} went from {before} to {after}")
+            captions.setdefault(str(sample), f"{sample}: {metric} went from {before} to {after}")
     named = baseline if baseline.samples and baseline.samples.ids else candidate
     return {
         "passed": paired.passed,
@@ -155,7 +156,7 @@ def _paired_content(
 def _side(result: EvaluationResult) -> dict[str, Any]:
     intervals = result_intervals(result)
     return {
-        "scores": tables.score_table(result, intervals),
+        "scores": tables.score_table(result, intervals, explained=True),
         "interval_note": tables.interval_note(intervals),
         "metadata": _facts(_run_metadata(result)),
     }
@@ -171,7 +172,7 @@ def _run_metadata(result: EvaluationResult) -> dict[str, Any]:
     return facts
 
 
-def _stored_comparison(stored: object) -> tables.Table:
+def _stored_comparison(stored: object) -> Table:
     """What `ComparisonResult.to_dict` wrote, a row a metric; anything else as it is."""
     rows = stored.get("comparisons") if isinstance(stored, Mapping) else None
     if not (isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows)):
@@ -179,16 +180,16 @@ def _stored_comparison(stored: object) -> tables.Table:
     keys = ("name", "value_a", "value_b", "delta", "winner")
     values = ([row.get(key) for key in keys] for row in rows)
     cells = [[number(v) if isinstance(v, float | None) else str(v) for v in row] for row in values]
-    return tables.Table(["Metric", "A", "B", "Delta", "Winner"], cells, right=(1, 2, 3))
+    return Table(["Metric", "A", "B", "Delta", "Winner"], cells, right=(1, 2, 3))
 
 
-def _facts(value: object) -> tables.Table:
+def _facts(value: object) -> Table:
     items = value.items() if isinstance(value, Mapping) else [("value", value)]
     rows = [
         [str(key), item if isinstance(item, str) else json.dumps(plain(item), ensure_ascii=False)]
         for key, item in items
     ]
-    return tables.Table(["Key", "Value"], rows)
+    return Table(["Key", "Value"], rows)
 
 
 def _render(template: str, **content: object) -> str:

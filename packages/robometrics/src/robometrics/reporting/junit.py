@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evalcore.tables import printable
+from robometrics.comparison.default_gate import gate_failures, gated_metrics
 from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.reporting.tables import outcome_words
 from robometrics.reporting.verdicts import undecided_reason
 from robometrics.results import EvaluationResult
-from robometrics.results.escaping import printable
-from robometrics.results.gate import gate_failures, gated_metrics
 
 _NOT_XML = dict.fromkeys([0xFFFE, 0xFFFF], "\ufffd")
 

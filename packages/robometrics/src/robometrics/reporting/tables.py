@@ -1,50 +1,25 @@
 """The tables that the terminal, Markdown and HTML all show."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 
 from evalcore.schemas import Estimate
+from evalcore.tables import Table, interval_text, p_value_text
 from robometrics.comparison.records import Check, Outcome, PairedResult
+from robometrics.pooling.scales import scale_of
 from robometrics.results import ComparisonResult, EvaluationResult
-from robometrics.results.escaping import printable
-from robometrics.results.text import markdown_table, number
+from robometrics.results.encoding import number
+from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult
 
 _METHODS = {"student_t": "Student-t", "wilson": "Wilson", "percentile_bootstrap": "bootstrap"}
 
 
-@dataclass(frozen=True)
-class Table:
-    """Unescaped cells; `right` numbers the columns that hold figures."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    right: Collection[int] = ()
-
-    def markdown(self) -> str:
-        return markdown_table(self.header, self.rows, right=self.right)
-
-    def text(self) -> str:
-        lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        aligns = [">" if column in self.right else "<" for column in range(len(widths))]
-        return "\n".join(
-            "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=True)).rstrip()
-            for row in lines
-        )
-
-    def without_empty_columns(self) -> "Table":
-        kept = [n for n in range(len(self.header)) if n == 0 or any(row[n] for row in self.rows)]
-        return Table(
-            [self.header[n] for n in kept],
-            [[row[n] for n in kept] for row in self.rows],
-            [kept.index(n) for n in self.right if n in kept],
-        )
-
-
-def score_table(result: EvaluationResult, intervals: Mapping[str, Estimate]) -> Table:
+def score_table(
+    result: EvaluationResult, intervals: Mapping[str, Estimate], *, explained: bool = False
+) -> Table:
     rows = [
         [
             metric.name,
+            _meaning(result, metric) if explained else "",
             number(metric.value),
             _bounds(intervals.get(metric.name)),
             metric.unit,
@@ -53,8 +28,14 @@ def score_table(result: EvaluationResult, intervals: Mapping[str, Estimate]) -> 
         ]
         for metric in result.results
     ]
-    header = ["Metric", "Value", "Interval", "Unit", "Threshold", "Status"]
-    return Table(header, rows, right=(1, 2, 4)).without_empty_columns()
+    header = ["Metric", "Meaning", "Value", "Interval", "Unit", "Threshold", "Status"]
+    return Table(header, rows, right=(2, 3, 5)).without_empty_columns()
+
+
+def _meaning(result: EvaluationResult, metric: MetricResult) -> str:
+    direction = f"{'higher' if metric.higher_is_better else 'lower'} is better"
+    known = not metric.metadata.get(DIRECTION_UNKNOWN)
+    return "; ".join(filter(None, [scale_of(result, metric).label, direction if known else ""]))
 
 
 def interval_note(intervals: Mapping[str, Estimate]) -> str:
@@ -115,11 +96,7 @@ def _check_row(check: Check) -> list[str]:
         _short(check.worsening.value if check.worsening else None),
         _bounds(check.worsening),
         number(check.tolerance) if check.gated else "",
-        ""
-        if check.p_value is None
-        else "<0.001"
-        if check.p_value < 0.001
-        else f"{check.p_value:.3f}",
+        "" if check.p_value is None else p_value_text(check.p_value),
         outcome_words(check.outcome),
         _status(not check.failures if check.gated else None),
     ]
@@ -132,7 +109,7 @@ def _short(value: float | None, otherwise: str = "-") -> str:
 def _bounds(estimate: Estimate | None) -> str:
     if estimate is None or estimate.low is None:
         return ""
-    return f"[{_short(estimate.low)}, {_short(estimate.high)}]"
+    return interval_text(estimate.low, estimate.high, ".4g")
 
 
 def _status(passed: bool | None) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from evalcore.tables import markdown_text, printable
 from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.reporting.tables import paired_table, regression_table
 from robometrics.results import EvaluationResult
-from robometrics.results.escaping import markdown_cell, printable
 
 _COMMENT_ROWS = 150  # GitHub refuses comments over 65,536 characters
 
@@ -88,9 +88,9 @@ def render_markdown(paired: PairedResult) -> str:
         points.append(f"{hidden} more checks are in the JSON and the report.")
     parts = [
         f"### robometrics: {headline(paired)}",
-        "\n".join(f"- {markdown_cell(point)}" for point in points),
+        "\n".join(f"- {markdown_text(point)}" for point in points),
         paired_table(shown).markdown(),
-        markdown_cell(method(paired)),
+        markdown_text(method(paired)),
     ]
     if paired.regressions:
         table = regression_table(paired).markdown()

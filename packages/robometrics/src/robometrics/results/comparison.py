@@ -4,11 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from robometrics.results.encoding import dump, plain
-from robometrics.results.escaping import printable
-from robometrics.results.metric import MetricResult
-from robometrics.results.text import markdown_table, number
-from robometrics.results.thresholds import DIRECTION_UNKNOWN, name_suggests_higher
+from evalcore.tables import Table, printable
+from robometrics.results.encoding import dump, number, plain
+from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult, name_suggests_higher
 
 TIE = 1e-12
 
@@ -61,7 +59,7 @@ class ComparisonResult:
     def to_markdown(self) -> str:
         """A table of both values, their difference and the winner."""
         header = ["Metric", "A", "B", "Delta", "Winner"]
-        return markdown_table(header, self._cells(), right=(1, 2, 3))
+        return Table(header, self._cells(), right=(1, 2, 3)).markdown()
 
     def to_text(self) -> str:
         """The same as one plain line a metric."""

@@ -65,3 +65,8 @@ def expect_number(value: Any, name: str) -> float:
         return math.nan if value is None else float(value)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a number or null, not {value!r:.40}") from error
+
+
+def number(value: float | None) -> str:
+    """A number as people read it: six significant digits. None is an empty cell."""
+    return "" if value is None else f"{value:.6g}"

@@ -11,7 +11,7 @@ from evalcore.schemas import Provenance
 from evalcore.storage import write_text
 from robometrics.errors import InputError, InputWarning
 from robometrics.limits import MAX_RESULT_BYTES
-from robometrics.results import loggers, provenance, samples, summary, tables
+from robometrics.results import exports, provenance, samples, summary
 from robometrics.results.comparison import ComparisonResult, compare_metrics
 from robometrics.results.encoding import dump, expect_list, expect_object, parse, plain
 from robometrics.results.metric import MetricResult
@@ -19,6 +19,8 @@ from robometrics.results.samples import Samples
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from robometrics.schemas.arrays import Floats
 
 EVALUATION_RESULT_SCHEMA_VERSION = "1"
 """The version of the result JSON that this release writes."""
@@ -88,7 +90,7 @@ class EvaluationResult:
 
     def sample_values(self, name: str) -> list[float]:
         """A metric's value on each of `samples`; NaN if failed, skipped or undefined."""
-        return samples.read_values(*self._over_samples(name))
+        return list(sample_array(self, name).tolist())
 
     def sample_errors(self, name: str) -> dict[int, str]:
         """Why a metric failed on some of `samples`, by the sample's position."""
@@ -171,23 +173,28 @@ class EvaluationResult:
 
     def to_markdown(self) -> str:
         """A table of values and verdicts."""
-        return tables.to_markdown(self.results)
+        return exports.to_markdown(self.results)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """One row a metric, also written to `path` if given."""
-        text = tables.to_csv(self.results)
+        text = exports.to_csv(self.results)
         if path is not None:
             write_text(path, text)
         return text
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The rows of `to_csv` as a pandas table. Needs the `io` extra."""
-        return tables.to_dataframe(self.results)
+        return exports.to_dataframe(self.results)
 
     def log_to_wandb(self, run: Any = None, *, prefix: str = "robometrics") -> dict[str, float]:
         """Log finite values, verdicts and counts to `run`, or else to `wandb`; return them."""
-        return loggers.log_to_wandb(self.results, run, prefix)
+        return exports.log_to_wandb(self.results, run, prefix)
 
     def log_to_mlflow(self, run: Any = None, *, prefix: str = "robometrics") -> dict[str, float]:
         """Log finite values, verdicts and counts to `run`, or else to `mlflow`; return them."""
-        return loggers.log_to_mlflow(self.results, run, prefix)
+        return exports.log_to_mlflow(self.results, run, prefix)
+
+
+def sample_array(result: EvaluationResult, name: str) -> "Floats":
+    """`sample_values` as an array."""
+    return samples.read_values(*result._over_samples(name))

@@ -1,4 +1,4 @@
-"""The result of one metric."""
+"""The result of one metric, its direction, and whether it meets its threshold."""
 
 import math
 from collections.abc import Mapping
@@ -7,9 +7,24 @@ from typing import Any, Self
 
 from robometrics.errors import InputError
 from robometrics.results.encoding import dump, expect_number, expect_object, parse, plain
-from robometrics.results.thresholds import name_suggests_higher
 
 _NON_FINITE_KEY = "value_serialization"
+
+DIRECTION_UNKNOWN = "direction_unknown"
+"""The metadata key that marks a stored direction as a mere placeholder."""
+
+_LOWER_RATES = frozenset(
+    {
+        "collision_rate",
+        "joint_limit_violation_rate",
+        "lane_departure_rate",
+        "miss_rate",
+        "near_miss_rate",
+        "offroad_rate",
+        "physics_violation_rate",
+    }
+)
+_HIGHER_SUFFIXES = ("_score", "_rate", "_accuracy", "_diversity", "_smoothness", "feasibility")
 
 
 @dataclass
@@ -92,3 +107,13 @@ def _stored_value(name: str, value: object, note: object) -> float:
     if value is None and isinstance(note, Mapping) and note.get("original") in ("inf", "-inf"):
         return float(note["original"])
     return expect_number(value, f"{name}: value")
+
+
+def name_suggests_higher(name: str) -> bool:
+    """Guess the direction of a metric that declares none."""
+    return name not in _LOWER_RATES and name.endswith(_HIGHER_SUFFIXES)
+
+
+def meets_threshold(value: float, threshold: float, higher_is_better: bool) -> bool:
+    """NaN fails; so does infinity, except +inf where higher is better (no collision, ever)."""
+    return bool(value >= threshold if higher_is_better else float("-inf") < value <= threshold)

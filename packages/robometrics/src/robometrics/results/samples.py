@@ -4,11 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from robometrics.errors import EvaluationInputError, InputError
-from robometrics.results.encoding import expect_list, expect_number, expect_object
+from robometrics.results.encoding import expect_list, expect_object
 from robometrics.results.metric import MetricResult
+
+if TYPE_CHECKING:
+    from robometrics.schemas.arrays import Floats
 
 INFINITE_SAMPLES = {"inf_samples": math.inf, "neg_inf_samples": -math.inf}
 """JSON has no infinity, so a metric's metadata lists the positions of such samples."""
@@ -108,8 +111,10 @@ def read_samples(metadata: Mapping[str, Any]) -> Samples | None:
     )
 
 
-def read_values(metric: MetricResult, count: int) -> list[float]:
-    """One value a sample, with gaps as NaN and infinities restored."""
+def read_values(metric: MetricResult, count: int) -> "Floats":
+    """One value per sample, with gaps as NaN and infinities restored."""
+    import numpy as np
+
     if "values" not in metric.metadata:
         raise InputError(f"{metric.name} has no per-sample values")
     stored = expect_list(metric.metadata["values"], f"{metric.name}: values")
@@ -119,12 +124,13 @@ def read_values(metric: MetricResult, count: int) -> list[float]:
             f"{metric.name} has {len(stored)} values for {count} samples "
             "and does not say whose they are; evaluate again"
         )
-    subject = f"{metric.name}: each of its values"
-    scored = (expect_number(value, subject) for value in stored)
-    values = [math.nan if position in skipped else next(scored) for position in range(count)]
+    values = np.full(count, np.nan)
+    try:
+        values[np.delete(np.arange(count), list(skipped))] = np.fromiter(stored, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{metric.name}: each of its values must be a number or null") from error
     for key, infinity in INFINITE_SAMPLES.items():
-        for position in _positions(metric, key, count):
-            values[position] = infinity
+        values[_positions(metric, key, count)] = infinity
     return values
 
 

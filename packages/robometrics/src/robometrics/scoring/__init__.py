@@ -1,1 +1,1 @@
-"""Pure functions from arrays to scores: no files, printing or state."""
+"""The arithmetic that the metric families share, and `@metric`. No files, printing or state."""

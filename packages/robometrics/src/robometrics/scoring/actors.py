@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robometrics.arrays import Data, Floats, Mask, as_mask, as_path, check_finite, to_floats, unwrap
+from robometrics.schemas.arrays import (
+    Data,
+    Floats,
+    Mask,
+    as_mask,
+    as_path,
+    check_finite,
+    to_floats,
+    unwrap,
+)
 from robometrics.scoring.distances import squared_distances
 
 

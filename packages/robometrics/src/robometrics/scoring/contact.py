@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.arrays import Data, Floats, Mask, as_floats, check_finite, to_floats
+from robometrics.schemas.arrays import Data, Floats, Mask, as_floats, check_finite, to_floats
 
 _AT_REST = 1e-12
 _GRAZE = 1e-9

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robometrics.arrays import Data, Floats, as_modes, as_path, check_same_shape
+from robometrics.schemas.arrays import Data, Floats, as_modes, as_path, check_same_shape
 
 BLOCK_CELLS = 1 << 17
 """How many numbers a temporary array should hold if it is to stay in the processor's cache."""

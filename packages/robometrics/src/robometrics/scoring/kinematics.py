@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robometrics.arrays import Floats, positive
+from robometrics.schemas.arrays import Floats, positive
 from robometrics.scoring.distances import cross, norms
 
 _ROUNDING_NOISE = 1e-10

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from robometrics.arrays import Data, Floats, Mask, as_path, unwrap
+from robometrics.schemas.arrays import Data, Floats, Mask, as_path, unwrap
 from robometrics.scoring.distances import BLOCK_CELLS, cross
 
 _TOLERANCE = 1e-9

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from robometrics.arrays import Data, to_floats
-from robometrics.scoring.definition import Inputs
+from robometrics.schemas.arrays import Data, to_floats
+from robometrics.scoring.declaration import Inputs
 
 Shape = tuple[int, ...]
 

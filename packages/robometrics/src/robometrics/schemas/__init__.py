@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from robometrics.arrays import Floats, as_floats, as_number, as_path, non_negative
 from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.encoding import dump, plain
+from robometrics.schemas.arrays import Floats, as_floats, as_number, as_path, non_negative
 
 __all__ = ["AgentState", "EvaluationResult", "MetricResult", "Trajectory"]
 

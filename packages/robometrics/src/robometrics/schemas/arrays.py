@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from robometrics.errors import InputError
+
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Data: TypeAlias = Any
@@ -32,7 +34,7 @@ def to_floats(value: Data, name: str) -> Floats:
             raise TypeError(f"got {array.dtype}")
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be a regular array of real numbers ({error})") from error
+        raise InputError(f"{name} must be a regular array of real numbers ({error})") from error
 
 
 def check_finite(array: Floats, name: str) -> Floats:
@@ -41,7 +43,7 @@ def check_finite(array: Floats, name: str) -> Floats:
     if not finite.all():
         index = np.argwhere(~finite)[0].tolist()
         where = f" at index {index}" if index else ""
-        raise ValueError(f"{name} must be finite; got {array[tuple(index)]}{where}")
+        raise InputError(f"{name} must be finite; got {array[tuple(index)]}{where}")
     return array
 
 
@@ -49,7 +51,7 @@ def as_floats(value: Data, name: str) -> Floats:
     """Finite numbers of any shape, at least one of them."""
     array = to_floats(value, name)
     if not array.size:
-        raise ValueError(f"{name} is empty")
+        raise InputError(f"{name} is empty")
     return check_finite(array, name)
 
 
@@ -67,7 +69,7 @@ def _points(array: Floats, name: str, ndim: int, expected: str) -> Floats:
     if array.ndim != ndim or array.shape[-1] not in (2, 3):
         transposed = array.ndim == ndim and array.shape[-2] in (2, 3)
         fix = "; swap the last two axes if each row is a coordinate" if transposed else ""
-        raise ValueError(f"{name} must have shape {expected}; got {array.shape}{fix}")
+        raise InputError(f"{name} must have shape {expected}; got {array.shape}{fix}")
     return array
 
 
@@ -75,7 +77,7 @@ def as_shaped(value: Data, name: str, expected: str, *ndims: int) -> Floats:
     """Finite numbers with one of the given numbers of axes, which `expected` describes."""
     array = as_floats(value, name)
     if array.ndim not in ndims:
-        raise ValueError(f"{name} must have shape {expected}; got {array.shape}")
+        raise InputError(f"{name} must have shape {expected}; got {array.shape}")
     return array
 
 
@@ -83,10 +85,10 @@ def as_mask(value: Data, name: str, *, allow_empty: bool = False) -> Mask:
     """Booleans, or numbers that are all exactly 0 or 1."""
     array = to_floats(value, name)
     if not (array.size or allow_empty):
-        raise ValueError(f"{name} is empty")
+        raise InputError(f"{name} is empty")
     mask: Mask = array == 1
     if not (mask | (array == 0)).all():
-        raise ValueError(f"{name} must hold only booleans, or 0 and 1")
+        raise InputError(f"{name} must hold only booleans, or 0 and 1")
     return mask
 
 
@@ -94,7 +96,7 @@ def check_same_shape(**arrays: NDArray[Any]) -> None:
     """Refuse paired inputs that NumPy would broadcast."""
     (first_name, first), (second_name, second) = arrays.items()
     if first.shape != second.shape:
-        raise ValueError(
+        raise InputError(
             f"{first_name} and {second_name} must have the same shape; "
             f"got {first.shape} and {second.shape}"
         )
@@ -105,9 +107,9 @@ def as_number(value: Data, name: str) -> float:
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be a number; got {value!r}") from error
+        raise InputError(f"{name} must be a number; got {value!r}") from error
     if not math.isfinite(number):
-        raise ValueError(f"{name} must be finite; got {number}")
+        raise InputError(f"{name} must be finite; got {number}")
     return number
 
 
@@ -115,7 +117,7 @@ def positive(value: Data, name: str) -> float:
     """One finite number above zero."""
     number = as_number(value, name)
     if number <= 0:
-        raise ValueError(f"{name} must be positive; got {number}")
+        raise InputError(f"{name} must be positive; got {number}")
     return number
 
 
@@ -123,7 +125,7 @@ def non_negative(value: Data, name: str) -> float:
     """One finite number that is at least zero."""
     number = as_number(value, name)
     if number < 0:
-        raise ValueError(f"{name} must not be negative; got {number}")
+        raise InputError(f"{name} must not be negative; got {number}")
     return number
 
 
@@ -131,7 +133,7 @@ def positive_count(value: Data, name: str) -> int:
     """A whole number that is at least one."""
     number = as_number(value, name)
     if number < 1 or not number.is_integer():
-        raise ValueError(f"{name} must be a whole number of at least 1; got {value!r}")
+        raise InputError(f"{name} must be a whole number of at least 1; got {value!r}")
     return int(number)
 
 
@@ -139,7 +141,7 @@ def as_increasing(value: Data, name: str, count: int) -> Floats:
     """`count` strictly increasing times."""
     times = as_floats(value, name)
     if times.shape != (count,):
-        raise ValueError(f"{name} must have shape ({count},); got {times.shape}")
+        raise InputError(f"{name} must have shape ({count},); got {times.shape}")
     if (np.diff(times) <= 0).any():
-        raise ValueError(f"{name} must be strictly increasing")
+        raise InputError(f"{name} must be strictly increasing")
     return times

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalcore.schemas import Provenance
-from robometrics.arrays import non_negative
+from robometrics.comparison.default_gate import gated_metrics
 from robometrics.comparison.inference import Trial, decide, finite_or_none, trials
 from robometrics.comparison.pairing import PairedValues, Pairing, Rows, pair_results
 from robometrics.comparison.records import (
@@ -21,12 +21,12 @@ from robometrics.comparison.records import (
     Regression,
 )
 from robometrics.errors import InputError, InputWarning, UnknownMetricError
-from robometrics.intervals import check_confidence
+from robometrics.pooling.intervals import check_confidence
 from robometrics.registry import registry
 from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.gate import gated_metrics
-from robometrics.results.text import number
-from robometrics.results.thresholds import DIRECTION_UNKNOWN, meets_threshold
+from robometrics.results.encoding import number
+from robometrics.results.metric import DIRECTION_UNKNOWN, meets_threshold
+from robometrics.schemas.arrays import non_negative
 
 
 def compare_paired(

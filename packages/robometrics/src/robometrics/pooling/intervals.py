@@ -5,11 +5,12 @@ from msgspec.structs import replace
 
 from evalcore.schemas import Estimate
 from evalcore.stats import Units, t_interval, wilson_interval
-from robometrics.arrays import Floats
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.encoding import expect_list
+from robometrics.results.evaluation import sample_array
 from robometrics.results.samples import Samples
+from robometrics.schemas.arrays import Floats
 
 _STORED = ("ci_lower", "ci_upper", "ci_alpha")
 
@@ -62,7 +63,7 @@ def result_intervals(result: EvaluationResult, confidence: float = 0.95) -> dict
         return {}
     return {
         metric.name: _stored_interval(metric, samples)
-        or mean_interval(np.array(result.sample_values(metric.name)), samples, confidence)
+        or mean_interval(sample_array(result, metric.name), samples, confidence)
         for metric in result.results
         if "values" in metric.metadata
     }

@@ -1,5 +1,6 @@
-"""Scoring one metric on every sample, in blocks where it has a batched form."""
+"""Running one metric on one sample, or on all samples, in blocks where it has a batched form."""
 
+import math
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass
@@ -7,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from robometrics.arrays import Data, Floats, as_floats
-from robometrics.errors import EvaluationInputError, InputWarning
+from robometrics.errors import EvaluationInputError, InputError, InputWarning
 from robometrics.evaluator.jobs import PATH_NAMES, Job
-from robometrics.evaluator.single import Inapplicable, score_sample
 from robometrics.evaluator.stacking import Positions, Stack, partition
-from robometrics.pooling import SampleScores
-from robometrics.results import Samples
+from robometrics.pooling.means import SampleScores
+from robometrics.results import MetricResult, Samples
+from robometrics.results.metric import meets_threshold
+from robometrics.schemas.arrays import Data, Floats, as_floats, to_floats
 from robometrics.scoring.actors import as_actors, stack_actors
-from robometrics.scoring.definition import BuiltinMetric, Inputs, traits
+from robometrics.scoring.declaration import BuiltinMetric, Inputs, traits
 from robometrics.scoring.distances import BLOCK_CELLS, norms
 
 _MODE_WEIGHTS = ("probabilities", "log_weights")
@@ -24,7 +25,71 @@ _GAPS = "the validity mask removes steps before the end, and this metric relies 
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Inapplicable:
+    """The outcome of a metric whose inputs are missing or have the wrong shapes."""
+
+    reason: str
+
+
+def score_sample(
+    job: Job, prediction: Data, truth: Data, inputs: Inputs
+) -> MetricResult | Inapplicable:
+    """Call the metric. Whatever it raises becomes an error result."""
+    if not isinstance(job.definition, BuiltinMetric):  # users' code may write to its arguments
+        prediction, truth = (None if path is None else path.copy() for path in (prediction, truth))
+    pool = job.pool(prediction, truth, inputs)
+    try:
+        if reason := job.obstacle(pool):
+            return Inapplicable(reason)
+        return _as_result(job, job.definition.fn(**job.arguments(pool, inputs)))
+    except Exception as error:
+        kind = "ValueError" if type(error) is InputError else type(error).__name__  # as released
+        return error_result(job, str(error) or kind, error_type=kind)
+
+
+def error_result(job: Job, message: str, **details: str) -> MetricResult:
+    definition = job.definition
+    metadata = {"error": message, **details}
+    return MetricResult(definition.name, math.nan, definition.unit, metadata=metadata)
+
+
+def finish(job: Job, result: MetricResult) -> MetricResult:
+    """Add the metric's traits and apply its threshold."""
+    result.metadata = traits(job.definition) | result.metadata
+    if job.threshold is not None:
+        result.threshold = job.threshold
+        result.passed = result.error is None and meets_threshold(
+            result.value, job.threshold, job.definition.higher_is_better
+        )
+    return result
+
+
+def _as_result(job: Job, output: Any) -> MetricResult:
+    name, unit = job.definition.name, job.definition.unit
+    if isinstance(output, MetricResult):
+        unit, metadata = output.unit or unit, dict(output.metadata)
+        return MetricResult(name, output.value, unit, output.passed, output.threshold, metadata)
+    if output is None:  # NumPy would read it as NaN
+        raise TypeError("the metric returned None")
+    array = to_floats(output, "the metric's value")
+    if not array.ndim:
+        return MetricResult(name, float(array), unit)
+    if not array.size:
+        return MetricResult(name, math.nan, unit, metadata={"reduction": "empty", "raw_value": []})
+    vectors = array.ndim >= 2 and array.shape[-1] in (2, 3)
+    entries = norms(array) if vectors else array
+    finite = entries[np.isfinite(entries)]
+    metadata = {
+        "reduction": "mean_norm" if vectors else "mean",
+        "shape": list(array.shape),
+        "value_count": array.size,
+        "raw_value": array.tolist(),
+    }
+    return MetricResult(name, finite.mean() if finite.size else math.nan, unit, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class CheckedSamples:
     """Checked samples, with the inputs that they share and those that each has for itself."""
 
     samples: Samples
@@ -37,7 +102,7 @@ class Dataset:
         return {**self.shared, **{name: value for name, value in own.items() if value is not None}}
 
 
-def score_dataset(jobs: Sequence[Job], dataset: Dataset) -> list[SampleScores]:
+def score_dataset(jobs: Sequence[Job], dataset: CheckedSamples) -> list[SampleScores]:
     """The metrics that applied to some sample, in the order in which they first did."""
     outcomes = (_Scorer(job, dataset).run() for job in jobs)
     found = [scores for scores in outcomes if scores is not None]
@@ -46,7 +111,7 @@ def score_dataset(jobs: Sequence[Job], dataset: Dataset) -> list[SampleScores]:
     return sorted(found, key=_first_scored)
 
 
-def _check_skips(found: Sequence[SampleScores], dataset: Dataset) -> None:
+def _check_skips(found: Sequence[SampleScores], dataset: CheckedSamples) -> None:
     """Samples without a valid step are skipped on purpose; say if any others were."""
     scorable = set(np.concatenate([stack.positions for stack in dataset.stacks]).tolist())
     skips = {scores.name: scorable.intersection(scores.skipped) for scores in found}
@@ -67,7 +132,7 @@ def _first_scored(scores: SampleScores) -> int:
 class _Scorer:
     """Collects one metric's outcomes over a dataset."""
 
-    def __init__(self, job: Job, dataset: Dataset) -> None:
+    def __init__(self, job: Job, dataset: CheckedSamples) -> None:
         self.job, self.dataset, definition = job, dataset, job.definition
         self.varying = [name for name in dataset.own if name in job.parameters - {*job.overrides}]
         explicit = {*dataset.shared, *dataset.own, *job.overrides}

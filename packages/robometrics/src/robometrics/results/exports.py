@@ -1,14 +1,62 @@
-"""Sending a result's numbers to an experiment tracker."""
+"""A result's metrics as a Markdown, CSV or pandas table, or sent to an experiment tracker."""
 
 import importlib
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from evalcore.tables import Table
+from robometrics.results.encoding import number
 from robometrics.results.metric import MetricResult
 from robometrics.results.summary import summarise
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ["name", "value", "unit", "passed", "threshold", "category", "error"]
+_ACRONYMS = {"ade": "ADE", "fde": "FDE", "min_ade": "minADE", "min_fde": "minFDE"}
+
 _SUMMARY_KEYS = ("metric_count", "passed_count", "failed_count", "error_count", "strict_passed")
+
+
+def to_markdown(metrics: Sequence[MetricResult]) -> str:
+    rows = [
+        [
+            _ACRONYMS.get(metric.name) or metric.name.replace("_", " ").title(),
+            number(metric.value),
+            metric.unit,
+            "" if metric.passed is None else str(metric.passed),
+            number(metric.threshold),
+        ]
+        for metric in metrics
+    ]
+    return Table(["Metric", "Value", "Unit", "Passed", "Threshold"], rows, right=(1, 4)).markdown()
+
+
+def to_csv(metrics: Sequence[MetricResult]) -> str:
+    rows = [[None if cell != cell else cell for cell in _row(metric)] for metric in metrics]
+    return Table(_COLUMNS, rows).csv() + "\n"
+
+
+def to_dataframe(metrics: Sequence[MetricResult]) -> "pd.DataFrame":
+    try:
+        import pandas as pd
+    except ImportError as error:
+        raise ImportError("to_dataframe needs pandas; install the io extra") from error
+    return pd.DataFrame([_row(metric) for metric in metrics], columns=_COLUMNS)
+
+
+def _row(metric: MetricResult) -> list[Any]:
+    category = metric.metadata.get("category")
+    return [
+        metric.name,
+        metric.value,
+        metric.unit,
+        metric.passed,
+        metric.threshold,
+        category,
+        metric.error,
+    ]
 
 
 def log_to_wandb(metrics: Sequence[MetricResult], run: Any, prefix: str) -> dict[str, float]:

@@ -10,12 +10,13 @@ import numpy as np
 
 from evalcore.stats import Units, bootstrap_draws, mean_statistic, percentile_estimate
 from robometrics._version import __version__
-from robometrics.arrays import Floats
 from robometrics.errors import EvaluationInputError
+from robometrics.limits import MAX_RESAMPLES
 from robometrics.results import EvaluationResult, MetricResult, Samples
+from robometrics.results.metric import meets_threshold, name_suggests_higher
 from robometrics.results.provenance import record_provenance
 from robometrics.results.samples import INFINITE_SAMPLES, samples_metadata
-from robometrics.results.thresholds import meets_threshold, name_suggests_higher
+from robometrics.schemas.arrays import Floats
 
 _FEWEST_RESAMPLES = 100
 
@@ -59,6 +60,10 @@ class Bootstrap:
             raise EvaluationInputError(
                 f"bootstrap_ci must be a whole number of at least {_FEWEST_RESAMPLES} resamples; "
                 f"got {self.resamples!r}"
+            )
+        if self.resamples is not None and self.resamples > MAX_RESAMPLES:
+            raise EvaluationInputError(
+                f"resamples must be at most {MAX_RESAMPLES:,}; got {self.resamples}"
             )
         if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) < 0.5):
             raise EvaluationInputError(f"ci_alpha must lie between 0 and 0.5; got {self.alpha!r}")
@@ -138,8 +143,8 @@ def _verdict(scores: SampleScores, value: float, threshold: float | None) -> boo
         return (all(scores.verdicts) and not scores.errors) if scores.verdicts else None
     higher = scores.traits.get("higher_is_better", name_suggests_higher(scores.name))
     # The mean leaves out failed and infinitely bad samples, so it cannot vouch for them.
-    hopeless = (scores.values == (-math.inf if higher else math.inf)).any()
-    return meets_threshold(value, threshold, higher) and not (scores.errors or hopeless)
+    infinitely_bad = (scores.values == (-math.inf if higher else math.inf)).any()
+    return meets_threshold(value, threshold, higher) and not (scores.errors or infinitely_bad)
 
 
 def _interval(

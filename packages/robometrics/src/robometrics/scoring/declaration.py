@@ -1,21 +1,35 @@
-"""What the registry knows about a metric."""
+"""What is known about a metric, and the decorator that declares a built-in one.
 
+A hot metric has a private twin over a leading axis of samples, which does the arithmetic; the
+public function checks one sample and calls it. A twin may return a value, or a vector, for each
+step, which the evaluator averages as it does any metric's array.
+"""
+
+import importlib
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from robometrics.results.encoding import plain
 
-Inputs = Mapping[str, Any]
-
+SHARE = (0.0, 1.0)
+UNBOUNDED = (-math.inf, math.inf)
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+_ORIGINAL = "robometrics 0.3.1"
+
+Inputs = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class MetricDefinition:
-    """A metric's function, and what the evaluator needs in order to call it.
+    """A metric's function, how to call it, and how to read its value.
+
+    A dataset's value is the mean over its samples.
 
     Attributes:
         required_inputs: The keyword arguments without which it cannot run.
@@ -24,6 +38,9 @@ class MetricDefinition:
         automatic: Whether `metrics="all"` selects it. If not, it runs only when named.
         allows_gaps: Whether it stays right when a validity mask removes steps other than the
             last ones. False for anything that relies on a step's time.
+        label: What reports call it, in plain words.
+        range: The least and the greatest value of a sample. Intervals stay within it.
+        is_rate: Whether each sample scores 0 or 1.
     """
 
     name: str
@@ -40,6 +57,9 @@ class MetricDefinition:
     compatibility: Callable[[Inputs], bool] | None = field(default=None, repr=False)
     automatic: bool = True
     allows_gaps: bool = False
+    label: str = ""
+    range: tuple[float, float] = UNBOUNDED
+    is_rate: bool = False
 
     def is_compatible(self, inputs: Inputs) -> bool:
         """Whether `inputs` holds what the metric requires, in shapes that suit it."""
@@ -76,17 +96,12 @@ class BuiltinMetric(MetricDefinition):
     Attributes:
         batch: The same metric over a leading axis of samples, on arrays that are already checked.
         withheld: Parameters that an input of the same name must not reach.
-        module: The public module that holds it, if that is not named after its category.
+        after: The metric that it follows in the registry, if that is in another module.
     """
 
     batch: Callable[..., Any] | None = field(default=None, repr=False)
     withheld: tuple[str, ...] = field(default=(), repr=False)
-    module: str | None = field(default=None, repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        described = super().to_dict()
-        module = (self.module or self.category) if self.automatic else "variants"
-        return described | {"fn": f"robometrics.{module}.{described['fn'].rpartition('.')[2]}"}
+    after: str | None = field(default=None, repr=False)
 
 
 def keyword_parameters(function: Callable[..., Any]) -> dict[str, Any]:
@@ -129,3 +144,80 @@ def traits(definition: MetricDefinition) -> dict[str, Any]:
 def first_line(function: Callable[..., Any]) -> str:
     """The first line of a function's docstring."""
     return (inspect.getdoc(function) or "").strip().partition("\n")[0]
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_declared: dict[str, list[BuiltinMetric]] = defaultdict(list)
+
+
+def metric(
+    category: str,
+    unit: str,
+    *,
+    label: str,
+    range: tuple[float, float] = (0.0, math.inf),
+    shapes: Callable[[Inputs], bool] | None = None,
+    inputs: Sequence[str] | None = None,
+    defaults: Sequence[str] = (),
+    reference: str = _ORIGINAL,
+    family: tuple[str, str, Sequence[int]] | None = None,
+    **fields: Any,
+) -> Callable[[Function], Function]:
+    """Declare the decorated function as a metric of its own name, described by its first line.
+
+    Args:
+        inputs: The required inputs, if they are not simply the parameters without a default.
+        defaults: The parameters whose defaults the registry lists.
+        family: A name pattern, a parameter and its values; declares one metric for each value.
+        fields: Any other field of `BuiltinMetric`.
+    """
+
+    def declare(function: Function) -> Function:
+        parameters = keyword_parameters(function)
+        required = [name for name, value in parameters.items() if value is inspect.Parameter.empty]
+        definition = BuiltinMetric(
+            name=function.__name__,
+            fn=function,
+            category=category,
+            label=label,
+            range=range,
+            unit=unit,
+            description=first_line(function),
+            required_inputs=tuple(inputs or required),
+            reference=reference,
+            compatibility=shapes,
+            **{"default_kwargs": {name: parameters[name] for name in defaults}, **fields},
+        )
+        _declared[function.__module__] += _members(definition, *family) if family else [definition]
+        return function
+
+    return declare
+
+
+def _members(
+    template: BuiltinMetric, pattern: str, parameter: str, values: Sequence[int]
+) -> list[BuiltinMetric]:
+    return [
+        replace(
+            template,
+            name=pattern.format(value),
+            label=template.label.format(value),
+            fn=partial(template.fn, **{parameter: value}),
+            batch=template.batch and partial(template.batch, **{parameter: value}),
+            description=template.description.replace(f"`{parameter}`", str(value)),
+            required_inputs=tuple(name for name in template.required_inputs if name != parameter),
+            withheld=(parameter,),
+        )
+        for value in values
+    ]
+
+
+def declared_in(*families: str) -> list[BuiltinMetric]:
+    """The metrics of these modules, in the order in which they are written."""
+    modules = [importlib.import_module(f"robometrics.{name}").__name__ for name in families]
+    written = [definition for module in modules for definition in _declared[module]]
+    ordered = [definition for definition in written if definition.after is None]
+    for definition in written:
+        if definition.after is not None:
+            ordered.insert([each.name for each in ordered].index(definition.after) + 1, definition)
+    return ordered

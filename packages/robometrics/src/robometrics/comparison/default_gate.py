@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 
 from robometrics.results.comparison import Run, by_name, compare_metric
-from robometrics.results.metric import MetricResult
-from robometrics.results.text import number
-from robometrics.results.thresholds import DIRECTION_UNKNOWN
+from robometrics.results.encoding import number
+from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult
 
 _POSE_SHARES = ("matched_share", "covered_share")
 _NOTABLE_DROP = 0.02
@@ -68,8 +67,8 @@ def _failure(name: str, a: MetricResult | None, b: MetricResult | None) -> str |
             return f"{metric.value} in {side}"
     row = compare_metric(name, a, b)
     # Such samples are in no mean, so more of them can pass for an improvement.
-    hopeless = "neg_inf_samples" if row.higher_is_better else "inf_samples"
-    for key, what in ("skipped_samples", "skipped"), (hopeless, "infinitely bad"):
+    infinitely_bad = "neg_inf_samples" if row.higher_is_better else "inf_samples"
+    for key, what in ("skipped_samples", "skipped"), (infinitely_bad, "infinitely bad"):
         if _count(b, key) > _count(a, key):
             return f"{what} on {_count(b, key)} samples in B, and on {_count(a, key)} in A"
     return f"B is worse by {number(abs(row.delta))}" if row.winner == "a" else None

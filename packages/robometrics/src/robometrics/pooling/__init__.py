@@ -1,0 +1,1 @@
+"""From per-sample values to means and their intervals."""
