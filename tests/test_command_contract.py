@@ -25,7 +25,7 @@ WRITING = {
     "passage_eval": "compare --run runs/astar --run runs/greedy",
     "pavebench": "oracle --manifest dataset/v0/manifest.jsonl",
     "robometrics": "report baseline.json",
-    "sospa_eval": "convert baseline.json",
+    "sospa_eval": "convert gts.json",
 }
 DEMO_FILES = {
     "passage_eval": ["terrain.tif", "report.html"],

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.stats
+from msgspec.structs import replace
 
 from evalcore.schemas import Verdict
 from evalcore.stats import Units, compare_paired, correct_family, holm, mean_statistic, swap_test
@@ -80,3 +81,11 @@ def test_holm_follows_its_definition(seed):
 def test_holm_refuses_what_is_no_probability():
     with pytest.raises(ValueError, match="from 0 to 1"):
         holm([0.1, 1.5])
+
+
+def test_a_verdict_takes_both_the_interval_and_the_test():
+    clear = compare(np.zeros(12), np.linspace(1, 2, 12))
+    wide = replace(clear, difference=replace(clear.difference, low=-0.1))
+    chance = replace(clear, p_value=0.06)
+    verdicts = [correct_family([each])[0].verdict for each in (clear, wide, chance)]
+    assert verdicts == [Verdict.BETTER, *[Verdict.NO_DEMONSTRATED_DIFFERENCE] * 2]

@@ -83,4 +83,6 @@ class PairedComparison(msgspec.Struct, frozen=True, kw_only=True):
         if count > 1 and (self.difference.low is None or self.p_value is None):
             reasons = (each.removeprefix("no interval: ") for each in self.difference.warnings)
             return next(reasons, f"the metric is undefined on some draws of the {unit}s")
-        return f"the test needs more {unit}s than {count}, or more resamples"
+        return f"the test needs more {unit}s than {count}" + ", or more resamples" * (
+            self.p_floor > 0
+        )
