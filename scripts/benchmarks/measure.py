@@ -1,5 +1,6 @@
-"""Timers, a peak-memory gauge and a table printer for the benchmarks."""
+"""Timers, a peak-memory gauge, a table printer and the bounds of the benchmarks."""
 
+import math
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DATA = REPOSITORY.parent / "shared" / "data"
+BOUNDS_LOG = "BENCH_BOUNDS_LOG"
 
 # A child inherits its parent's peak, so the command starts from a fresh, small interpreter.
 _PEAK_OF_COMMAND = """
@@ -66,6 +68,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def bounded(
+    what: str, figure: float, *, at_least: float = -math.inf, at_most: float = math.inf
+) -> float:
+    """Return the figure, and record it against its bound for `scripts/bench --check`."""
+    if log := os.environ.get(BOUNDS_LOG):
+        bound = f"at most {at_most:g}" if at_most < math.inf else f"at least {at_least:g}"
+        outcome = "held" if at_least <= figure <= at_most else "MISSED"
+        with Path(log).open("a", encoding="utf-8") as lines:
+            print(f"{outcome}: {what}: {figure:.3g}, {bound}", file=lines)
+    return figure
 
 
 def met(reached: bool) -> str:
