@@ -7,8 +7,8 @@ import pytest
 
 import pavebench
 from pavebench.io.timings import read_timings
-from pavebench.leaderboard import rank
-from pavebench.reporting.standings import ranking_table
+from pavebench.leaderboard.standings import rank
+from pavebench.reporting.leaderboards import ranking_table
 from tests.pavebench import samples
 from tests.support.mutation import damaged_copies
 

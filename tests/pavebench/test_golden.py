@@ -8,10 +8,10 @@ import pytest
 import pavebench
 from pavebench.cli import main
 from pavebench.io.score_files import scores_record
-from pavebench.leaderboard import rank
-from pavebench.pooling.summaries import percentile
+from pavebench.leaderboard.standings import rank
+from pavebench.pooling import percentile
 from pavebench.records.cases import gsd_tier
-from pavebench.reporting.standings import ranking_table
+from pavebench.reporting.leaderboards import ranking_table
 from tests.pavebench import samples
 from tests.support.shared import golden, shared_path
 

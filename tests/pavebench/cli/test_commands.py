@@ -10,7 +10,6 @@ import pytest
 
 import pavebench
 from pavebench.cli import main
-from pavebench.demo.folder import write_demo
 from tests.pavebench import samples
 from tests.pavebench.samples import metadata, prediction
 from tests.support.shared import shared_path
@@ -52,11 +51,11 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_the_demo_and_the_quick_start_in_its_folder(tmp_path, monkeypatch, capsys):
-    write_demo(tmp_path)
+    assert main(["demo", "--output", str(tmp_path)]) == 0
     (tmp_path / "results" / "mine.txt").write_text("kept")
     assert main(["demo", "--output", str(tmp_path)]) == 0
     out, err = capsys.readouterr()
-    assert err == ""
+    assert all(line.startswith("Wrote ") for line in err.splitlines())
     for part in (
         "is generated",
         "$ pavebench compare",
@@ -71,9 +70,9 @@ def test_the_demo_and_the_quick_start_in_its_folder(tmp_path, monkeypatch, capsy
 
 
 def test_the_demo_does_not_overwrite_a_dataset(tmp_path, capsys):
-    (tmp_path / "dataset").mkdir()
+    samples.write_dataset(tmp_path / "dataset", [metadata()])
     assert main(["demo", "--output", str(tmp_path)]) == 2
-    assert "would overwrite dataset" in capsys.readouterr().err
+    assert "the demo did not write this" in capsys.readouterr().err
 
 
 def test_the_quick_start_on_the_reference_data(tmp_path, monkeypatch):

@@ -6,9 +6,8 @@ import shapely
 from PIL import Image
 from scipy import ndimage
 
-from pavebench.geometry.painting import exact_overlap, paint
-from pavebench.geometry.region import Region
-from pavebench.geometry.runs import Runs
+from pavebench.geometry.polygons import Region
+from pavebench.geometry.runs import Runs, exact_overlap, paint
 
 SEEDS = pytest.mark.parametrize("seed", range(30))
 

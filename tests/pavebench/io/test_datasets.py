@@ -5,7 +5,7 @@ import pytest
 import pavebench
 from pavebench import InputError, InputWarning
 from pavebench.io import text
-from pavebench.io.imagery_terms import restricted_provider
+from pavebench.io.imagery import restricted_provider
 from tests.pavebench import samples
 from tests.pavebench.samples import (
     GOLD,

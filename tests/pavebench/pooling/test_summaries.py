@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pavebench
-from pavebench.pooling.summaries import latency_class, percentile
+from pavebench.pooling import latency_class, percentile
 from tests.pavebench.samples import LOT, box, fleet, polygon, prediction, scored, scored_quietly
 
 

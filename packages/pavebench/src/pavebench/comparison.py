@@ -10,11 +10,11 @@ from evalcore.schemas import PairedComparison, Provenance
 from evalcore.stats import Units, compare_paired, correct_family, mean_statistic
 from pavebench.errors import InputError
 from pavebench.evaluation.fingerprints import AREA_TRUTH, STALL_TRUTH
-from pavebench.pooling import metrics
-from pavebench.pooling.intervals import UNIT
+from pavebench.pooling import UNIT, average_tries
 from pavebench.records.cases import GSD_TIERS
 from pavebench.records.results import Result, Scores, tracks_of
-from pavebench.settings import DEFAULT_RESAMPLING, Resampling
+from pavebench.records.settings import DEFAULT_RESAMPLING, Resampling
+from pavebench.scoring.metrics import Metric, compared_metrics
 
 COMPARISON_FORMAT = "pavebench/comparison"
 COMPARISON_VERSION = 1
@@ -42,7 +42,7 @@ class _Kind(NamedTuple):
     truth: str
     baseline: Sequence[Result]
     candidate: Sequence[Result]
-    metrics: Sequence[metrics.Metric]
+    metrics: Sequence[Metric]
 
 
 def compare(
@@ -89,11 +89,10 @@ def compare(
 
 
 def _kinds(baseline: Scores, candidate: Scores) -> Iterator[_Kind]:
-    # Only metrics that a failed row also has: leaving such rows out would reward failing.
-    area = (metrics.IOU, metrics.PASS_RATE, metrics.AREA_DELTA, metrics.EDGE_F_SCORE)
-    yield _Kind(AREA_TRUTH, baseline.results, candidate.results, area)
-    stall = (metrics.COUNT_ERROR, metrics.PASS_RATE._replace(label="stall pass rate"))
-    yield _Kind(STALL_TRUTH, baseline.stall_results, candidate.stall_results, stall)
+    yield _Kind(AREA_TRUTH, baseline.results, candidate.results, compared_metrics("area"))
+    yield _Kind(
+        STALL_TRUTH, baseline.stall_results, candidate.stall_results, compared_metrics("stalls")
+    )
 
 
 def _shared_truths(baseline: Scores, candidate: Scores, kinds: Sequence[_Kind]) -> dict[str, str]:
@@ -132,9 +131,9 @@ def _within(kind: _Kind, tier: str) -> _Kind:
     )
 
 
-def _paired(kind: _Kind, metric: metrics.Metric, resampling: Resampling) -> PairedComparison | None:
-    before = metrics.average_tries(kind.baseline, metric)
-    after = metrics.average_tries(kind.candidate, metric)
+def _paired(kind: _Kind, metric: Metric, resampling: Resampling) -> PairedComparison | None:
+    before = average_tries(kind.baseline, metric)
+    after = average_tries(kind.candidate, metric)
     if before.keys() != after.keys():
         raise InputError("the two hold rows for different cases; was one file edited?")
     if not before:
@@ -142,5 +141,5 @@ def _paired(kind: _Kind, metric: metrics.Metric, resampling: Resampling) -> Pair
     cases = Units.from_labels(UNIT, [case_id for case_id, _ in before])
     pooled = mean_statistic([*before.values(), *after.values()], cases.doubled())
     return compare_paired(
-        metric.label, pooled, cases, higher_is_better=metric.higher_is_better, **asdict(resampling)
+        metric.title, pooled, cases, higher_is_better=metric.higher_is_better, **asdict(resampling)
     )

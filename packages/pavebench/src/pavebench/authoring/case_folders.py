@@ -1,17 +1,27 @@
-"""Writing a new case's folder, whole or not at all. No file is named after the case's id."""
+"""Writing a case's folder, whole or not at all: a new guide, or one accepted as gold."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
+
+import numpy as np
+import shapely
 
 from evalcore.storage import atomic_path, to_json, to_jsonable
 from pavebench.errors import InputError, located
-from pavebench.io.cases import case_from_record, read_metadata
+from pavebench.geometry.arrays import Point
+from pavebench.geometry.polygons import PolygonRings, opened
+from pavebench.geometry.validity import assemble
+from pavebench.io.cases import case_from_record, metadata_file, read_metadata
+from pavebench.io.imagery import refuse_restricted
+from pavebench.io.images import read_image
 from pavebench.io.manifests import manifest_with
 from pavebench.io.shapes import geojson_record, read_parts
 from pavebench.io.text import FORMAT_VERSION, PathLike, Record, read_record
-from pavebench.settings import Task
+from pavebench.records.settings import Task
 
+_CLICK_GRID = 24
 IMAGE_FILE = "image.png"
 UNREVIEWED = {"role": "guide", "reviewStatus": "needs_gold_review"}
 
@@ -74,3 +84,67 @@ def _refuse_to_replace_a_review(path: Path) -> None:
     label = read_record(path).get("labelSource") if path.is_file() else None
     if isinstance(label, dict) and label.get("reviewStatus") == "reviewed_gold":
         raise InputError(f"{path}: this is a reviewed case; choose another folder, or delete it")
+
+
+def default_click(parts: Sequence[PolygonRings]) -> Point:
+    """A point strictly inside the largest part: its vertex mean, else the roomiest grid point."""
+    region, fault = assemble(parts)
+    if region is None or not region.area:
+        raise InputError(f"the outline encloses no area ({fault or 'it is empty'})")
+    polygon = max(region.polygons, key=lambda each: each.area)
+    boundary = parts[0].boundary if len(parts) == 1 else shapely.get_coordinates(polygon.exterior)
+    left, top, right, bottom = polygon.bounds
+    cells = np.arange(_CLICK_GRID) + 0.5
+    across, down = (
+        left + (right - left) * cells / _CLICK_GRID,
+        top + (bottom - top) * cells / _CLICK_GRID,
+    )
+    grid = np.meshgrid(across, down, indexing="ij")
+    for candidates in (opened(boundary).mean(axis=0)[None], np.dstack(grid).reshape(-1, 2)):
+        inside = candidates[shapely.contains_xy(polygon, candidates)]
+        room = shapely.distance(polygon.boundary, shapely.points(inside))
+        if len(inside) and room.max() > min(right - left, bottom - top) * 1e-4:
+            x, y = inside[np.argmax(room)].tolist()
+            return x, y
+    inner = polygon.point_on_surface()
+    return inner.x, inner.y
+
+
+def click_records(clicks: Sequence[Point]) -> list[Record]:
+    return [{"id": f"c{n}" if n else "main", "x": x, "y": y} for n, (x, y) in enumerate(clicks)]
+
+
+def accept_case(case: PathLike, *, reviewer: str) -> None:
+    """Record who checked a case's outline against its image, and mark it `reviewed_gold`.
+
+    Raises:
+        InputError: Unless the case includes a readable image that is declared redistributable.
+    """
+    path = metadata_file(case)
+    record = read_record(path)
+    loaded, metadata = case_from_record(record, path), read_metadata(record)
+    with located(path):
+        if not reviewer.strip():
+            raise InputError("a review needs the reviewer's name; give --reviewer")
+        refuse_restricted(metadata.restricted_provider)
+        if metadata.imagery.redistributable is not True:
+            raise InputError(
+                "only a case on redistributable imagery can be gold, and imagery.redistributable "
+                "is not true; score it with --allow-guide instead"
+            )
+        if loaded.image_path is None:
+            raise InputError("there is no image to review against; set imagery.imageFile")
+        if metadata.misregistered:
+            raise InputError("its recorded extent is not its image's; build the case again")
+        read_image(loaded.image_path, loaded.width, loaded.height)
+
+    if not record.get("gold") and "guide" in record:
+        record["gold"] = record.pop("guide")
+    record["labelSource"] = (record.get("labelSource") or {}) | {
+        "role": "reviewed_gold",
+        "reviewStatus": "reviewed_gold",
+        "reviewer": reviewer.strip(),
+        "reviewedOn": datetime.now(UTC).date().isoformat(),
+        "reviewedOutline": metadata.outline_digest(),
+    }
+    write_together(case_files(path, record | {"formatVersion": FORMAT_VERSION}))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from pavebench.authoring.imagery import refuse_restricted
 from pavebench.errors import InputError, located
 from pavebench.geometry.grid import WGS84, crs_name
+from pavebench.io.imagery import refuse_restricted
 from pavebench.io.rasters import open_image
 from pavebench.io.text import convert, parse_record
 from pavebench.limits import MAX_FILE_BYTES, MAX_RECORD_BYTES

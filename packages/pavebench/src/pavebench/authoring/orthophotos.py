@@ -7,13 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from pavebench.authoring.case_folders import IMAGE_FILE, UNREVIEWED, write_case
-from pavebench.authoring.clicks import click_records, default_click
-from pavebench.authoring.imagery import ImagerySource, imagery_record
+from pavebench.authoring.case_folders import (
+    IMAGE_FILE,
+    UNREVIEWED,
+    click_records,
+    default_click,
+    write_case,
+)
 from pavebench.errors import InputError, PredictionError, located
 from pavebench.geometry.arrays import Point
 from pavebench.geometry.grid import WGS84, Georeference, crs_name
-from pavebench.geometry.rings import Part, mapped, vertices
+from pavebench.geometry.polygons import PolygonRings, mapped, vertices
+from pavebench.io.imagery import ImagerySource, imagery_record
 from pavebench.io.images import Window, tiff_picture
 from pavebench.io.rasters import open_tiff, tiff_georeference
 from pavebench.io.shapes import parts_record, read_geojson
@@ -78,7 +83,7 @@ def case_from_geotiff(
     return write_case(out_dir, metadata, image=_png(Path(image), window), manifest=manifest)
 
 
-def _placed(path: Path, place: Georeference, declared_crs: str | None) -> list[Part]:
+def _placed(path: Path, place: Georeference, declared_crs: str | None) -> list[PolygonRings]:
     record = read_record(path)
     with located(path):
         parts, own_crs = read_geojson(record)
@@ -99,7 +104,7 @@ def _placed(path: Path, place: Georeference, declared_crs: str | None) -> list[P
     return parts
 
 
-def _window(place: Georeference, parts: Sequence[Part], margin_m: float | None) -> Window:
+def _window(place: Georeference, parts: Sequence[PolygonRings], margin_m: float | None) -> Window:
     if margin_m is None:
         return 0, 0, place.width, place.height
     pixels, margin = vertices(parts), margin_m / np.array(place.ground_pixel()[:2])

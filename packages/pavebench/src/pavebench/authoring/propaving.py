@@ -8,8 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pavebench.authoring.case_folders import IMAGE_FILE, UNREVIEWED, write_case
-from pavebench.authoring.clicks import click_records, default_click
+from pavebench.authoring.case_folders import (
+    IMAGE_FILE,
+    UNREVIEWED,
+    click_records,
+    default_click,
+    write_case,
+)
 from pavebench.authoring.image_server import (
     Bounds,
     Export,
@@ -17,10 +22,10 @@ from pavebench.authoring.image_server import (
     export_url,
     fetch_export,
 )
-from pavebench.authoring.imagery import ImagerySource, imagery_record
 from pavebench.errors import InputError, located
 from pavebench.geometry.grid import WGS84, Georeference
-from pavebench.geometry.rings import Part, mapped, opened, vertices
+from pavebench.geometry.polygons import PolygonRings, mapped, opened, vertices
+from pavebench.io.imagery import ImagerySource, imagery_record
 from pavebench.io.shapes import parts_record, read_geojson
 from pavebench.io.text import PathLike, Record, convert, read_record, without_nulls
 from pavebench.limits import MAX_IMAGE_SIDE
@@ -109,7 +114,7 @@ def case_from_propaving(
     return write_case(out_dir, metadata, image=export.png, manifest=manifest)
 
 
-def _lon_lat(geometry: Record) -> list[Part]:
+def _lon_lat(geometry: Record) -> list[PolygonRings]:
     parts = read_geojson(geometry).parts
     if not parts or not (np.abs(vertices(parts)) <= (180, 90)).all():
         raise InputError(
@@ -118,11 +123,11 @@ def _lon_lat(geometry: Record) -> list[Part]:
     return parts
 
 
-def _in_pixels(parts: Sequence[Part], place: Georeference) -> list[Part]:
+def _in_pixels(parts: Sequence[PolygonRings], place: Georeference) -> list[PolygonRings]:
     return mapped(parts, lambda points: place.to_pixels(points, WGS84).round(3) + 0.0)
 
 
-def _request(parts: Sequence[Part], gsd: float, max_pixels: int) -> Export:
+def _request(parts: Sequence[PolygonRings], gsd: float, max_pixels: int) -> Export:
     points = vertices(parts)
     (west, south), (east, north) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     if west == east or south == north:

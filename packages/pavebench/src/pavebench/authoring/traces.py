@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pavebench.authoring.case_folders import UNREVIEWED, write_case
-from pavebench.authoring.clicks import click_records, default_click
+from pavebench.authoring.case_folders import UNREVIEWED, click_records, default_click, write_case
 from pavebench.errors import InputError, located, warn
 from pavebench.geometry.arrays import Point
 from pavebench.io.shapes import parts_record, read_geojson
 from pavebench.io.text import PathLike, Record, convert, read_record
-from pavebench.settings import CoordinateSpace
+from pavebench.records.settings import CoordinateSpace
 
 
 def case_from_trace(

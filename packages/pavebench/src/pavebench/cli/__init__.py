@@ -1,5 +1,6 @@
 """The `pavebench` command. Each command parses, calls the library and prints."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -46,16 +47,16 @@ def _root(
 ) -> None:
     """Score aerial pavement masks, polygons and stall counts. Start with `pavebench demo`.
 
-    Exit codes: 0 done, 1 a check failed, 2 bad input or usage.
+    Exit codes: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 a bug in pavebench.
     """
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # Pillow's; see limits.py
     if version:
-        console.say(f"pavebench {__version__}")
+        console.print_result(f"pavebench {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        typer.echo(context.get_help(), err=True)
-        raise typer.Exit(console.BAD_INPUT)
+        console.print_result(context.get_help())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Returns 0 when done, 1 if a check failed, and 2 for bad input or usage."""
+    """Run a command and return its exit code."""
     return console.run(lambda: app(argv, prog_name="pavebench", standalone_mode=False))

@@ -8,8 +8,8 @@ from typer import Option
 
 import pavebench
 from pavebench.cli import console, options
-from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import InputError
+from pavebench.io.outputs import protect_inputs
 
 
 def case_from_geotiff(
@@ -132,7 +132,7 @@ def case_from_trace(
 def review(
     case: options.Case,
     out: Annotated[
-        Path | None, Option("--out", "--output", help="By default review.png beside the case.")
+        Path | None, Option("--output", "--out", help="By default review.png beside the case.")
     ] = None,
     accept: Annotated[bool, Option("--accept", help="Mark the case as reviewed gold.")] = False,
     reviewer: Annotated[str, Option(help="Who checked it; --accept records this.")] = "",
@@ -140,13 +140,13 @@ def review(
     """Draw a case's outline over its image, or accept it as gold."""
     if accept:
         pavebench.accept_case(case, reviewer=reviewer)
-        console.say(f"Marked {case} as reviewed gold")
+        console.print_result(f"Marked {case} as reviewed gold")
     if out or not accept:
         loaded = pavebench.load_case(case, allow_guide=True)
         out = out or (case if case.is_dir() else case.parent) / "review.png"
         protect_inputs(out, loaded.image_path)
         pavebench.draw_case(loaded, out)
-        console.say(f"Wrote {out}")
+        console.print_written(out)
 
 
 def _protect_sources(out_dir: Path, key: str, manifest: Path | None, *sources: Path | None) -> None:
@@ -156,7 +156,8 @@ def _protect_sources(out_dir: Path, key: str, manifest: Path | None, *sources: P
 
 
 def _report(metadata: Path) -> None:
-    console.say(f"Wrote {metadata}; it is a guide until `pavebench review` accepts it")
+    console.print_written(metadata)
+    console.print_result("The case is a guide until `pavebench review` accepts it.")
 
 
 def _clicks(texts: list[str] | None) -> list[tuple[float, float]] | None:

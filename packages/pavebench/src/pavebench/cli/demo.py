@@ -6,17 +6,18 @@ from typing import Annotated
 
 import typer
 
+from evalcore.storage import regenerating
 from pavebench.cli import console
 
 _DATASET = "--manifest dataset/v0/manifest.jsonl"
 _BASELINE = "--predictions predictions/baseline.jsonl"
 _COMMANDS = (
     "predictions-from-masks predictions/masks --track pure_segmentation --clicked-component "
-    "--timings predictions/timings.csv --out predictions/segmenter.jsonl",
-    f"score-runs {_DATASET} --runs results/runs.jsonl --out results/leaderboard.md "
+    "--timings predictions/timings.csv --output predictions/segmenter.jsonl",
+    f"score-runs {_DATASET} --runs results/runs.jsonl --output results/leaderboard.md "
     "--html results/leaderboard.html",
     "compare results/baseline.json results/candidate.json",
-    f"report --scores results/baseline.json {_DATASET} {_BASELINE} --worst 4 --out report.html",
+    f"report --scores results/baseline.json {_DATASET} {_BASELINE} --worst 4 --output report.html",
 )
 
 
@@ -25,17 +26,18 @@ def demo(
     output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("pavebench-demo"),
 ) -> None:
     """Generate a small dataset, score three systems and write a report."""
-    from pavebench.demo.folder import NOTICE, write_demo
+    from pavebench.demo.folder import NOTICE, TOP_LEVEL, write_demo
 
-    write_demo(output)
-    console.say(NOTICE)
-    console.say()
-    console.say(f"$ cd {output}")
     root = context.find_root().command
-    with contextlib.chdir(output):
-        for command in _COMMANDS:
-            console.say(f"$ pavebench {command}")
-            if code := root.main(command.split(), standalone_mode=False):
-                raise typer.Exit(code)
-            console.say()
-    console.say(f"Open {output / 'report.html'} and {output / 'results' / 'leaderboard.html'}")
+    with regenerating(output, TOP_LEVEL):
+        write_demo(output)
+        console.print_result(f"{NOTICE}\n\n$ cd {output}")
+        with contextlib.chdir(output):
+            for command in _COMMANDS:
+                console.print_result(f"$ pavebench {command}")
+                if code := root.main(command.split(), standalone_mode=False):
+                    raise typer.Exit(code)
+                console.print_result()
+    console.print_result(
+        f"Open {output / 'report.html'} and {output / 'results' / 'leaderboard.html'}"
+    )

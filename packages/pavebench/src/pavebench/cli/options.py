@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from pavebench.settings import AxisOrder, CoordinateSpace
+from pavebench.records.settings import AxisOrder, CoordinateSpace
 
 Manifest = Annotated[Path, Option("--manifest", help="The dataset's manifest (JSON Lines).")]
 Case = Annotated[Path, Option("--case", help="A case's metadata.json, or its folder.")]
 Predictions = Annotated[Path, Option("--predictions", help="The submission (JSON Lines).")]
 Runs = Annotated[Path, Option("--runs", help="The runs file (JSON Lines).")]
 ScoreFile = Annotated[Path, Option("--scores", help="A score file.")]
-Output = Annotated[Path, Option("--out", "--output", help="The file to write.")]
-OptionalOutput = Annotated[Path | None, Option("--out", "--output", help="The file to write.")]
+Output = Annotated[Path, Option("--output", "--out", help="The file to write.")]
+OptionalOutput = Annotated[Path | None, Option("--output", "--out", help="The file to write.")]
 Html = Annotated[Path | None, Option("--html", help="Also write the leaderboard as this page.")]
 AllowGuide = Annotated[bool, Option("--allow-guide", help="Also take unreviewed cases.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
@@ -35,7 +35,7 @@ Resamples = Annotated[int, Option(help="Bootstrap draws of the cases.")]
 Seed = Annotated[int, Option(help="The seed of those draws.")]
 
 CaseId = Annotated[str, Option("--case-id", help="The new case's name.")]
-OutDir = Annotated[Path, Option("--out-dir", "--output", help="The new case's folder.")]
+OutDir = Annotated[Path, Option("--output", "--out-dir", help="The new case's folder.")]
 ListIn = Annotated[Path | None, Option("--manifest", help="A manifest to list the case in.")]
 Clicks = Annotated[
     list[str] | None, Option("--click", metavar="X,Y", help="A click, in place of the default.")

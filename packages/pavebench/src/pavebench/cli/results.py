@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import pavebench
-from evalcore.storage import write_json
+from evalcore.storage import to_json
+from evalcore.tables import Table
 from pavebench.cli import console, options
-from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import InputError, located
-from pavebench.reporting.tables import Table
-from pavebench.settings import Resampling
+from pavebench.io.outputs import protect_inputs
+from pavebench.records.settings import Resampling
 
 if TYPE_CHECKING:
-    from pavebench.badge import Badge
-    from pavebench.leaderboard import Entry
+    from pavebench.leaderboard.badge import Badge
+    from pavebench.leaderboard.entries import Entry
 
 _TERMINAL_COLUMNS = (
     "System",
@@ -51,7 +51,7 @@ def report(
     loaded = pavebench.load_scores(scores)
     with located(scores):
         pavebench.write_report(loaded, cases, predictions, out, worst=worst)
-    console.say(f"Wrote {out}")
+    console.print_written(out)
 
 
 def compare(
@@ -67,28 +67,27 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Say whether two systems really differ, also per GSD tier."""
-    from pavebench.reporting.summaries import comparison_table
+    from pavebench.reporting.tables import comparison_table
 
     protect_inputs(out, baseline, candidate)
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
     both = pavebench.load_scores(baseline), pavebench.load_scores(candidate)
     with located(f"{baseline} and {candidate}"):
         comparison = pavebench.compare(*both, across_tracks=across_tracks, resampling=resampling)
-    if out:
-        write_json(out, comparison)
+    console.write_output(out, lambda: to_json(comparison))
     if as_json:
         console.print_json(comparison)
         return
-    console.print_table(comparison_table(comparison))
-    console.say(
+    console.print_result(comparison_table(comparison).text() + "\n")
+    console.print_result(
         f"Candidate minus baseline, with {confidence * 100:g}% intervals from resampling distinct "
         "cases; p is Holm-adjusted."
     )
     for result in comparison.overall:
-        console.say(result.sentence())
+        console.print_result(result.sentence())
     results = [*comparison.overall, *(r for tier in comparison.by_gsd_tier.values() for r in tier)]
     for note in dict.fromkeys(note for result in results for note in result.difference.warnings):
-        console.say(f"note: {note}")
+        console.print_result(f"note: {note}")
 
 
 def badge(
@@ -125,18 +124,20 @@ def report_html(runs: options.Runs, out: options.Output) -> None:
     """Write the leaderboard as one HTML page."""
     protect_inputs(out, listings=[runs])
     pavebench.write_leaderboard(pavebench.load_leaderboard(runs), out, html=True)
-    console.say(f"Wrote {out}")
+    console.print_written(out)
 
 
 def publish_leaderboard(
     entries: "Sequence[Entry]", out: Path, html: Path | None, resampling: Resampling, as_json: bool
 ) -> None:
-    from pavebench.leaderboard import rank
-    from pavebench.reporting.standings import ranking_table
+    from pavebench.leaderboard.standings import rank
+    from pavebench.reporting.leaderboards import ranking_table
 
     pavebench.write_leaderboard(entries, out, resampling=resampling)
+    console.print_written(out)
     if html:
         pavebench.write_leaderboard(entries, html, html=True, resampling=resampling)
+        console.print_written(html)
     tables = [(ranking, ranking_table(ranking)) for ranking in rank(entries, resampling)]
     if as_json:
         console.print_json(
@@ -150,14 +151,16 @@ def publish_leaderboard(
         )
         return
     for ranking, table in tables:
-        header, rows = table.columns(_TERMINAL_COLUMNS)
-        console.print_table(Table([f"{ranking.track}: {ranking.kind}", *header[1:]], rows))
+        shown = table.columns(_TERMINAL_COLUMNS)
+        console.print_result(
+            Table([f"{ranking.track}: {ranking.kind}", *shown.header[1:]], shown.rows).text() + "\n"
+        )
     for entry in entries:
         if entry.scores.results:
             _print_badge(entry.run.system, entry.badge)
 
 
 def _print_badge(name: str, judged: "Badge") -> None:
-    console.say(f"{name}: {'earns the' if judged.earned else 'no'} INSTANT badge")
+    console.print_result(f"{name}: {'earns the' if judged.earned else 'no'} INSTANT badge")
     for condition in judged.unmet:
-        console.say(f"  - {condition}")
+        console.print_result(f"  - {condition}")

@@ -7,10 +7,10 @@ import typer
 
 import pavebench
 from pavebench.cli import console, options
-from pavebench.cli.outputs import protect_inputs
 from pavebench.cli.results import publish_leaderboard
 from pavebench.errors import counted
-from pavebench.settings import AxisOrder, Conventions, CoordinateSpace, Resampling, Settings
+from pavebench.io.outputs import protect_inputs
+from pavebench.records.settings import AxisOrder, Conventions, CoordinateSpace, Resampling, Settings
 
 if TYPE_CHECKING:
     from pavebench.records.results import Scores
@@ -131,9 +131,9 @@ def validate(
         console.print_json(found)
     else:
         for problem in found.problems:
-            console.say(problem)
+            console.print_result(problem)
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(found.cases.items()))
-        console.say(
+        console.print_result(
             f"{counted(sum(found.cases.values()), 'case')} ({statuses}), "
             f"{counted(found.predictions, 'prediction')}, {counted(len(found.problems), 'problem')}"
         )
@@ -160,14 +160,15 @@ def _conventions(
 
 def _publish(scores: "Scores", out: Path | None, as_json: bool) -> None:
     from pavebench.io.score_files import scores_record
-    from pavebench.reporting import summaries
+    from pavebench.reporting import tables
 
     if out:
         pavebench.save_scores(scores, out)
+        console.print_written(out)
     if as_json:
         console.print_json(scores_record(scores))
         return
-    for table in (*summaries.headline_tables(scores), *summaries.group_tables(scores)):
-        console.print_table(table)
-    for note in summaries.interval_notes(scores):
-        console.say(f"note: {note}")
+    for table in (*tables.headline_tables(scores), *tables.group_tables(scores)):
+        console.print_result(table.text() + "\n")
+    for note in tables.interval_notes(scores):
+        console.print_result(f"note: {note}")

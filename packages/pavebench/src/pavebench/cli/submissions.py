@@ -7,16 +7,16 @@ import typer
 
 import pavebench
 from pavebench.cli import console, options
-from pavebench.cli.outputs import protect_inputs
 from pavebench.errors import counted
-from pavebench.settings import Conventions, Task, Track
+from pavebench.io.outputs import protect_inputs
+from pavebench.records.settings import Conventions, Task, Track
 
 
 def predictions_from_masks(
     folder: Annotated[Path, typer.Argument(help="Masks named <caseId>.png, .tif, .npy and so on.")],
     track: Annotated[Track, typer.Option(help="The kind of system that made them.")],
     out: Annotated[
-        Path | None, typer.Option("--out", "--output", help="By default FOLDER/predictions.jsonl.")
+        Path | None, typer.Option("--output", "--out", help="By default FOLDER/predictions.jsonl.")
     ] = None,
     task: Annotated[
         list[str] | None,
@@ -63,4 +63,5 @@ def empty(
 
 
 def _report(lines: int, out: Path) -> None:
-    console.say(f"Wrote {counted(lines, 'prediction')} to {out}")
+    console.print_written(out)
+    console.print_result(f"The submission has {counted(lines, 'prediction')}.")

@@ -6,24 +6,29 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from evalcore.storage import atomic_path, write_json, write_text
-from pavebench.authoring.case_folders import UNREVIEWED
-from pavebench.authoring.clicks import click_records
+from pavebench.authoring.case_folders import UNREVIEWED, click_records
 from pavebench.demo import systems
 from pavebench.demo.lots import Lot, generate_lot, painted, photograph
-from pavebench.errors import InputError
 from pavebench.geometry.grid import WGS84, Georeference, parse_crs
-from pavebench.geometry.region import Region
-from pavebench.geometry.rings import mapped
+from pavebench.geometry.polygons import Region, mapped
 from pavebench.io.shapes import geojson_record, parts_record
 from pavebench.io.text import FORMAT_VERSION, Record, write_lines
-from pavebench.settings import Task, Track
+from pavebench.records.settings import Task, Track
 
 NOTICE = (
     "Everything here is generated: the car parks, their pictures, and the systems with their "
     "latencies and costs. No model was run, and no person reviewed a case."
 )
 _NOTICE_FILE = "GENERATED.txt"
-_TOP_LEVEL = ("dataset", "inputs", "predictions", "results", "imagery.json", "report.html")
+TOP_LEVEL = (
+    _NOTICE_FILE,
+    "dataset",
+    "inputs",
+    "predictions",
+    "results",
+    "imagery.json",
+    "report.html",
+)
 _LOTS = 30
 _GSDS = (0.075, 0.12, 0.2)
 _TOY = "demo_human_trace_guided"
@@ -31,9 +36,6 @@ _TOY = "demo_human_trace_guided"
 
 def write_demo(folder: Path) -> None:
     """Write the dataset, three systems' outputs, a runs file, and inputs for the case builders."""
-    taken = [name for name in _TOP_LEVEL if (folder / name).exists()]
-    if taken and not (folder / _NOTICE_FILE).exists():
-        raise InputError(f"{folder}: the demo would overwrite {taken[0]}; choose another --output")
     write_text(folder / _NOTICE_FILE, NOTICE + "\n")
     rng = np.random.default_rng(0)
     lots = {f"lot_{n + 1:02}": generate_lot(_GSDS[n % len(_GSDS)], rng) for n in range(_LOTS)}

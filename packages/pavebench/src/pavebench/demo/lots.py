@@ -9,7 +9,7 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from pavebench.geometry.arrays import Floats
-from pavebench.geometry.region import Region
+from pavebench.geometry.polygons import Region
 
 _GROUND_M = (72, 54)
 _STALL_WIDTH_M, _STALL_DEPTH_M, _AISLE_M = 2.74, 5.5, 7.0

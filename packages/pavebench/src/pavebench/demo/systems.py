@@ -8,10 +8,10 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from pavebench.demo.lots import Lot
-from pavebench.geometry.region import Region
+from pavebench.geometry.polygons import Region
 from pavebench.io.shapes import parts_record
 from pavebench.io.text import Record
-from pavebench.settings import Task
+from pavebench.records.settings import Task
 
 
 class System(NamedTuple):

@@ -11,7 +11,7 @@ from evalcore.storage import canonical_hash, fingerprint_file
 from pavebench.evaluation.pairing import Pair
 from pavebench.limits import MAX_DECODED_BYTES
 from pavebench.records.cases import Case, target_of
-from pavebench.settings import Task
+from pavebench.records.settings import Task
 
 AREA_TRUTH = "area_truth"
 STALL_TRUTH = "stall_truth"

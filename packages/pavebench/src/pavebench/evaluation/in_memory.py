@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from pavebench.errors import warn
-from pavebench.evaluation.pairing import Pair
-from pavebench.evaluation.rows import Row, described
+from pavebench.evaluation.pairing import Pair, Row, described
 from pavebench.io.answers import Reading, clicked_component, read_polygon, read_stalls
 from pavebench.io.masks import mask_of
 from pavebench.io.rasters import array_raster
@@ -16,9 +15,9 @@ from pavebench.io.shapes import read_geojson, read_parts
 from pavebench.records.cases import Case
 from pavebench.records.predictions import AreaAnswer, Stalls
 from pavebench.records.results import AreaResult, StallResult
+from pavebench.records.settings import DEFAULT_SETTINGS, Settings, Task
 from pavebench.scoring.areas import score_area
 from pavebench.scoring.stalls import score_stall_count
-from pavebench.settings import DEFAULT_SETTINGS, Settings, Task
 
 
 def score_polygon(
@@ -57,10 +56,10 @@ def score_mask(
         clicked_component_only: Keep only the 4-connected pavement under the case's click.
     """
     array = np.asarray(mask)
-    runs, doubts = mask_of(array_raster(lambda: array), case, settings.conventions)
+    runs, warnings = mask_of(array_raster(lambda: array), case, settings.conventions)
     if clicked_component_only:
         runs = clicked_component(runs, case)
-    return _area_row(case, task, Reading(runs, settings.conventions, doubts), settings)
+    return _area_row(case, task, Reading(runs, settings.conventions, warnings), settings)
 
 
 def score_stalls(
@@ -83,8 +82,8 @@ def _area_row(case: Case, task: str, reading: Reading, settings: Settings) -> Ar
 
 
 def _finished(row: Row, case: Case, reading: Reading) -> Row:
-    for doubt in reading.doubts:
-        warn(f"case {case.case_id}: {doubt}")
+    for warning in reading.warnings:
+        warn(f"case {case.case_id}: {warning}")
     return replace(described(row, Pair(case, row.task, None), reading), track="unknown")
 
 

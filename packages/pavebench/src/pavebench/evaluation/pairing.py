@@ -1,15 +1,22 @@
-"""Which prediction answers which case and task."""
+"""Which prediction answers which case and task, and the row that each such pair scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from pavebench.errors import counted, some_of, warn
 from pavebench.io.answers import Reading, read_answer
-from pavebench.records.cases import Case
-from pavebench.records.predictions import MISSING, Failure, Prediction
-from pavebench.settings import Conventions
+from pavebench.records.cases import Case, gsd_tier
+from pavebench.records.predictions import MISSING, Failure, Prediction, Stalls
+from pavebench.records.results import AreaResult, Result, StallResult
+from pavebench.records.settings import Conventions, Settings, Task
+from pavebench.scoring.areas import score_area
+from pavebench.scoring.stalls import score_stall_count
+
+Row = TypeVar("Row", AreaResult, StallResult)
 
 
 class Pair(NamedTuple):
@@ -73,12 +80,49 @@ def warn_about_pairing(path: Path, pairs: Sequence[Pair], ignored: Sequence[Pred
         )
 
 
-def warn_about_doubts(doubts: Iterable[tuple[Pair, str]]) -> None:
-    """Give each distinct doubt once, with the first line that raised it."""
+def warn_once_each(warnings: Iterable[tuple[Pair, str]]) -> None:
+    """Give each distinct warning once, with the first line that raised it."""
     raised_by = defaultdict(list)
-    for pair, doubt in doubts:
+    for pair, warning in warnings:
         if pair.prediction:
-            raised_by[doubt].append(pair.prediction.where)
-    for doubt, places in raised_by.items():
+            raised_by[warning].append(pair.prediction.where)
+    for warning, places in raised_by.items():
         more = f" (also on {counted(len(places) - 1, 'other line')})" if places[1:] else ""
-        warn(f"{places[0]}: {doubt}{more}")
+        warn(f"{places[0]}: {warning}{more}")
+
+
+def score_pair(pair: Pair, settings: Settings) -> tuple[Result, list[str]]:
+    """A pair's row, and the warnings that reading it raised. The answer itself is let go."""
+    reading = pair.read(settings.conventions)
+    answer = reading.answer
+    if isinstance(answer, Stalls) or (
+        isinstance(answer, Failure) and pair.task == Task.STALL_COUNT
+    ):
+        return described(score_stall_count(pair.case, answer), pair, reading), reading.warnings
+    scored = score_area(pair.case, pair.task, answer, settings)
+    return described(scored, pair, reading), reading.warnings
+
+
+def described(row: Row, pair: Pair, reading: Reading) -> Row:
+    """Add what the case and the submission say about a scored row."""
+    case, prediction = pair.case, pair.prediction
+    row = replace(
+        row,
+        track="missing",
+        gsd_meters=case.gsd_meters,
+        gsd_tier=gsd_tier(case.gsd_meters),
+        split=case.split,
+        review_status=case.review_status,
+        attempt=pair.attempt,
+        conventions=reading.conventions,
+    )
+    if prediction is None:
+        return row
+    return replace(
+        row,
+        track=prediction.track or "unknown",
+        latency_ms=prediction.latency_ms,
+        cost_usd=prediction.cost_usd,
+        uses_gold_geometry=prediction.uses_gold_geometry,
+        app_valid=prediction.app_valid,
+    )

@@ -13,26 +13,32 @@ from evalcore.schemas import Provenance
 from pavebench.errors import InputError, counted, some_of, warn
 from pavebench.evaluation import pairing
 from pavebench.evaluation.fingerprints import fingerprints
-from pavebench.evaluation.rows import score_pair
+from pavebench.evaluation.pairing import score_pair
 from pavebench.io.cases import load_case
 from pavebench.io.coordinates import check_crs
 from pavebench.io.manifests import load_manifest
 from pavebench.io.predictions import read_predictions
 from pavebench.io.score_files import SCORES_FORMAT, SCORES_VERSION
 from pavebench.io.text import PathLike
-from pavebench.pooling.summaries import summarise_areas, summarise_stalls
+from pavebench.pooling import summarise_areas, summarise_stalls
 from pavebench.records.cases import Case
 from pavebench.records.results import AreaResult, Result, Scores, StallResult
-from pavebench.settings import DEFAULT_RESAMPLING, DEFAULT_SETTINGS, Resampling, Settings, Task
+from pavebench.records.settings import (
+    DEFAULT_RESAMPLING,
+    DEFAULT_SETTINGS,
+    Resampling,
+    Settings,
+    Task,
+)
 
-Dataset = PathLike | Sequence[Case]
+CaseSource = PathLike | Sequence[Case]
 Progress = Callable[[int, int], None]
 _DEFAULT_WORKERS = 4  # each may hold a decoded mask, so memory grows with their number
 _FAILURES_SHOWN = 5
 
 
 def score_manifest(
-    manifest: Dataset,
+    manifest: CaseSource,
     predictions: PathLike,
     *,
     allow_guide: bool = False,
@@ -88,7 +94,7 @@ def score_case(
     return _pooled(rows, pairs, settings, resampling, ignored=len(ignored))
 
 
-def cases_of(dataset: Dataset, allow_guide: bool) -> Sequence[Case]:
+def cases_of(dataset: CaseSource, allow_guide: bool) -> Sequence[Case]:
     if isinstance(dataset, str | os.PathLike):
         return load_manifest(dataset, allow_guide=allow_guide)
     if len({case.case_id for case in dataset}) < len(dataset):
@@ -146,18 +152,18 @@ def _score_all(
     if workers is not None and workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}")
     check_crs(settings.conventions)
-    rows, doubts = [], []
+    rows, warnings = [], []
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS))
     try:
         outcomes = pool.map(partial(score_pair, settings=settings), pairs)
         for pair, (row, raised) in zip(pairs, outcomes, strict=True):
             rows.append(row)
-            doubts += [(pair, doubt) for doubt in raised]
+            warnings += [(pair, warning) for warning in raised]
             if progress:
                 progress(len(rows), len(pairs))
     finally:
         pool.shutdown(cancel_futures=True)  # an interrupt need not wait for the whole queue
-    pairing.warn_about_doubts(doubts)
+    pairing.warn_once_each(warnings)
     _warn_about_failures(pairs, rows)
     return rows
 

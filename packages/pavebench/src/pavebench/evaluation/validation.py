@@ -8,7 +8,7 @@ import msgspec
 
 from pavebench.errors import InputError
 from pavebench.evaluation import pairing
-from pavebench.geometry.region import Region
+from pavebench.geometry.polygons import Region
 from pavebench.io.coordinates import check_crs
 from pavebench.io.images import read_image
 from pavebench.io.manifests import load_manifest
@@ -16,7 +16,7 @@ from pavebench.io.predictions import read_predictions
 from pavebench.io.text import PathLike
 from pavebench.records.cases import Case, target_of
 from pavebench.records.predictions import NO_BOUNDARY, Answer, Failure, InvalidPolygon
-from pavebench.settings import DEFAULT_CONVENTIONS, Conventions, Task
+from pavebench.records.settings import DEFAULT_CONVENTIONS, Conventions, Task
 
 
 class Validation(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -72,15 +72,15 @@ def _submission_problems(
     path: Path, pairs: Sequence[pairing.Pair], conventions: Conventions
 ) -> list[str]:
     check_crs(conventions)
-    problems, doubts = [], []
+    problems, warnings = [], []
     for pair in pairs:
         reading = pair.read(conventions)
-        doubts += [(pair, doubt) for doubt in reading.doubts]
+        warnings += [(pair, warning) for warning in reading.warnings]
         if failure := _failure(pair, reading.answer):
             where = pair.prediction.where if pair.prediction else path
             row = f"{pair.case.case_id} ({pair.task})"
             problems.append(f"{where}: {row}: {failure.code}: {failure.detail}")
-    pairing.warn_about_doubts(doubts)
+    pairing.warn_once_each(warnings)
     return problems
 
 

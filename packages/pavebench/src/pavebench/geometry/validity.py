@@ -9,8 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from pavebench.geometry.arrays import Flags, Floats, Shapes
-from pavebench.geometry.region import Region, polygonal
-from pavebench.geometry.rings import Part, vertices, without_repeats
+from pavebench.geometry.polygons import PolygonRings, Region, polygonal, vertices, without_repeats
 from pavebench.limits import MAX_COORDINATE, MAX_CROSSINGS, MAX_EDGE_NEIGHBOURS
 
 TOO_FEW_POINTS = "too_few_points"
@@ -26,7 +25,7 @@ class Assembled(NamedTuple):
     fault: str | None
 
 
-def assemble(parts: Sequence[Part]) -> Assembled:
+def assemble(parts: Sequence[PolygonRings]) -> Assembled:
     """Join parts into one area. Rings may touch at points; parts may also adjoin or overlap."""
     points = vertices(parts)
     if not np.isfinite(points).all():
@@ -50,7 +49,7 @@ def assemble(parts: Sequence[Part]) -> Assembled:
     return Assembled(Region.of(whole), next(filter(None, faults), None))
 
 
-def _valid_as_written(part: Part) -> BaseGeometry | None:
+def _valid_as_written(part: PolygonRings) -> BaseGeometry | None:
     lengths = [len(ring) for ring in part.rings]
     if min(lengths) < 3:
         return None
@@ -60,7 +59,7 @@ def _valid_as_written(part: Part) -> BaseGeometry | None:
     return polygons[0] if shapely.is_valid(polygons)[0] else None  # an array frees the GIL
 
 
-def _examine(part: Part) -> tuple[BaseGeometry | None, str | None]:
+def _examine(part: PolygonRings) -> tuple[BaseGeometry | None, str | None]:
     """The boundary's every lobe minus all cutouts, and the first rule that the part breaks."""
     boundary, *all_cutouts = map(without_repeats, part.rings)
     cutouts = [ring for ring in all_cutouts if len(ring) >= 3]

@@ -8,7 +8,7 @@ import numpy as np
 
 from pavebench.errors import InputError, PredictionError, located
 from pavebench.geometry.arrays import Floats
-from pavebench.geometry.rings import Part, mapped, vertices, without_repeats
+from pavebench.geometry.polygons import PolygonRings, mapped, vertices, without_repeats
 from pavebench.geometry.runs import Runs
 from pavebench.geometry.validity import NON_FINITE, TOO_FEW_POINTS, assemble
 from pavebench.io.coordinates import leaves_image, suspected_convention, to_pixels
@@ -26,7 +26,7 @@ from pavebench.records.predictions import (
     Prediction,
     Stalls,
 )
-from pavebench.settings import DEFAULT_CONVENTIONS, Conventions, Task
+from pavebench.records.settings import DEFAULT_CONVENTIONS, Conventions, Task
 
 _POINT_KEYS = ("coordinateSpace", "axisOrder", "crs")
 _MASK_KEYS = ("resize", "classId", "threshold")
@@ -39,11 +39,11 @@ class _WrittenStalls(msgspec.Struct):
 
 @dataclass
 class Reading:
-    """An answer, the conventions that it was read by, and doubts to pass on to the user."""
+    """An answer, the conventions that it was read by, and warnings to pass on to the user."""
 
     answer: Answer
     conventions: Conventions = DEFAULT_CONVENTIONS
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_answer(prediction: Prediction, case: Case, defaults: Conventions) -> Reading:
@@ -66,12 +66,14 @@ def read_answer(prediction: Prediction, case: Case, defaults: Conventions) -> Re
         return Reading(Failure(INVALID_PREDICTION, str(error)))
 
 
-def read_polygon(parts: list[Part], case: Case, task: str, conventions: Conventions) -> Reading:
+def read_polygon(
+    parts: list[PolygonRings], case: Case, task: str, conventions: Conventions
+) -> Reading:
     parts = mapped(parts, lambda points: to_pixels(points, case, conventions))
     pixels = vertices(parts)
     truth = target_of(case, task).gold.region.outline[:, :2]
-    doubt = suspected_convention(pixels, truth, case)
-    return Reading(_checked_polygon(parts, pixels, case), conventions, [doubt] if doubt else [])
+    warning = suspected_convention(pixels, truth, case)
+    return Reading(_checked_polygon(parts, pixels, case), conventions, [warning] if warning else [])
 
 
 def read_stalls(record: Record, case: Case, conventions: Conventions) -> Reading:
@@ -83,10 +85,10 @@ def read_stalls(record: Record, case: Case, conventions: Conventions) -> Reading
     pixels = to_pixels(np.array(centres).reshape(-1, 2), case, conventions)
     if not (np.abs(pixels) <= MAX_COORDINATE).all():
         raise InputError("a stall lies far outside the image")
-    doubt = suspected_convention(pixels, case.stalls.markers, case)
-    if not doubt and leaves_image(pixels, case):
-        doubt = "a stall lies outside the image; if the points are not pixels, declare their unit"
-    return Reading(Stalls(int(written.count), pixels), conventions, [doubt] if doubt else [])
+    warning = suspected_convention(pixels, case.stalls.markers, case)
+    if not warning and leaves_image(pixels, case):
+        warning = "a stall lies outside the image; if the points are not pixels, declare their unit"
+    return Reading(Stalls(int(written.count), pixels), conventions, [warning] if warning else [])
 
 
 def _parsed(text: str) -> Record:
@@ -107,7 +109,7 @@ def _declared(record: Record, defaults: Conventions, keys: tuple[str, ...]) -> C
     return convert(inherited | own, Conventions)
 
 
-def _written_parts(record: Record, prediction: Prediction) -> tuple[list[Part], str | None]:
+def _written_parts(record: Record, prediction: Prediction) -> tuple[list[PolygonRings], str | None]:
     if record.get("geometryPath") is not None:
         path = beside(prediction.path, convert(record["geometryPath"], str, "geometryPath"))
         with located(path.name):
@@ -119,7 +121,7 @@ def _written_parts(record: Record, prediction: Prediction) -> tuple[list[Part], 
     raise InputError("the prediction has no boundary, parts, geometry, geometryPath or maskPath")
 
 
-def _checked_polygon(parts: list[Part], pixels: Floats, case: Case) -> AreaAnswer:
+def _checked_polygon(parts: list[PolygonRings], pixels: Floats, case: Case) -> AreaAnswer:
     region, fault = assemble(parts)
     if region and region.shape.length > MAX_OUTLINE_PIXELS:
         region, fault = None, fault or "outline_too_long"
@@ -135,10 +137,10 @@ def _read_mask(
     record: Record, prediction: Prediction, case: Case, conventions: Conventions
 ) -> Reading:
     path = beside(prediction.path, convert(record["maskPath"], str, "maskPath"))
-    mask, doubts = read_mask(path, case, conventions)
+    mask, warnings = read_mask(path, case, conventions)
     if convert(record.get("clickedComponent") or False, bool, "clickedComponent"):
         mask = clicked_component(mask, case)
-    return Reading(mask, conventions, doubts)
+    return Reading(mask, conventions, warnings)
 
 
 def clicked_component(mask: Runs, case: Case) -> Runs:

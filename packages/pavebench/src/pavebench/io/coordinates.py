@@ -9,7 +9,7 @@ from pavebench.geometry.arrays import Floats
 from pavebench.geometry.grid import WGS84, crs_name, parse_crs
 from pavebench.limits import MAX_COORDINATE
 from pavebench.records.cases import Case
-from pavebench.settings import AxisOrder, Conventions, CoordinateSpace
+from pavebench.records.settings import AxisOrder, Conventions, CoordinateSpace
 
 _FULL_SCALE = {CoordinateSpace.NORMALIZED_1: 1, CoordinateSpace.NORMALIZED_1000: 1000}
 

@@ -21,7 +21,7 @@ from pavebench.io.text import (
     without_nulls,
 )
 from pavebench.records.cases import Case, target_of
-from pavebench.settings import Task
+from pavebench.records.settings import Task
 
 
 class _Row(msgspec.Struct, rename="camel"):

@@ -10,7 +10,7 @@ from PIL import Image
 from pavebench.errors import InputError, PredictionError
 from pavebench.geometry.arrays import Flags
 from pavebench.io.rasters import Pixels, Raster
-from pavebench.settings import Conventions
+from pavebench.records.settings import Conventions
 
 _LEVELS_KEPT = 4096
 _CLASS_INDICES_BELOW = 64
@@ -19,10 +19,10 @@ _VIVID = 64  # the spread between a colour's channels past which it is no grey
 
 
 class Rule(NamedTuple):
-    """Maps pixels to pavement. `doubt` says what was assumed, if the mask is not plainly binary."""
+    """Maps pixels to pavement. `warning` says what was assumed about a mask that is not binary."""
 
     is_pavement: Callable[[Pixels], Flags]
-    doubt: str | None = None
+    warning: str | None = None
 
 
 def pavement_rule(raster: Raster, conventions: Conventions) -> Rule:
@@ -40,7 +40,7 @@ def pavement_rule(raster: Raster, conventions: Conventions) -> Rule:
         return _scalar_rule(levels, conventions)
     by_colour = _colour_rule(raster.palette[levels], conventions, indexed=True)
     table = by_colour.is_pavement(raster.palette)
-    return Rule(lambda pixels: table[pixels], by_colour.doubt)
+    return Rule(lambda pixels: table[pixels], by_colour.warning)
 
 
 def _levels(raster: Raster) -> Pixels:
@@ -76,12 +76,14 @@ def _scalar_rule(levels: Pixels, conventions: Conventions) -> Rule:
     if threshold is not None:
         is_share = not is_float and 0 < threshold < 1 and low >= 0
         cut = threshold * white if is_share else threshold
-        doubt = None
+        warning = None
         if is_share and high < cut:
-            doubt = f"the threshold was read as {cut:g} of {white}, which no pixel reaches"
+            warning = f"the threshold was read as {cut:g} of {white}, which no pixel reaches"
         elif not is_share and 0 < threshold < 1 and (low < -_OVERSHOOT or high > 1 + _OVERSHOOT):
-            doubt = "the threshold looks like a probability, but the values do not; it cut them raw"
-        return _at_least(cut, is_float)._replace(doubt=doubt)
+            warning = (
+                "the threshold looks like a probability, but the values do not; it cut them raw"
+            )
+        return _at_least(cut, is_float)._replace(warning=warning)
     if low < 0 or high > 65535 or (high > 1 and not whole):
         raise _ambiguous(f"its values run from {low:g} to {high:g}", "threshold")
 
@@ -92,19 +94,19 @@ def _scalar_rule(levels: Pixels, conventions: Conventions) -> Rule:
     if whole and (high < white / 2 or with_ignored):
         shown = ", ".join(f"{level:g}" for level in levels[:6]) + ", ..." * (len(levels) > 6)
         raise _ambiguous(f"its values ({shown}) look like class indices", "class-id", "threshold")
-    doubt = "the mask is not binary, so it was cut at half of white; declare --threshold"
-    return _at_least(white / 2, is_float)._replace(doubt=doubt)
+    warning = "the mask is not binary, so it was cut at half of white; declare --threshold"
+    return _at_least(white / 2, is_float)._replace(warning=warning)
 
 
 def _class_rule(levels: Pixels, class_id: int, threshold: float | None) -> Rule:
-    doubt = None
+    warning = None
     if len(levels) > _CLASS_INDICES_BELOW:
-        doubt = "the class id picked one of very many values; for greys declare --threshold alone"
+        warning = "the class id picked one of very many values; for greys declare --threshold alone"
     elif class_id not in levels:
-        doubt = f"no pixel has the class id {class_id}"
+        warning = f"no pixel has the class id {class_id}"
     elif threshold is not None:
-        doubt = "the mask has one channel of whole numbers, so the threshold was not used"
-    return Rule(lambda pixels: np.asarray(pixels == class_id), doubt)
+        warning = "the mask has one channel of whole numbers, so the threshold was not used"
+    return Rule(lambda pixels: np.asarray(pixels == class_id), warning)
 
 
 def _at_least(cut: float, is_float: bool) -> Rule:
@@ -117,11 +119,11 @@ def _colour_rule(colours: Pixels, conventions: Conventions, *, indexed: bool = F
     if (colours[:, 3] < 255).any():
         if len(np.unique(colours[:, :3], axis=0)) == 1 or not colours[:, :3].any():
             cut = _scalar_rule(np.unique(colours[:, 3]), conventions)
-            doubt = "only the mask's transparency varies, so its opaque part was read as pavement"
-            return Rule(lambda pixels: cut.is_pavement(pixels[..., 3]), doubt)
+            warning = "only the mask's transparency varies, so its opaque part was read as pavement"
+            return Rule(lambda pixels: cut.is_pavement(pixels[..., 3]), warning)
         flat = _colour_rule(_over_black(colours), conventions, indexed=indexed)
-        doubt = flat.doubt or "the mask's transparent part was read as background"
-        return Rule(lambda pixels: flat.is_pavement(_over_black(pixels)), doubt)
+        warning = flat.warning or "the mask's transparent part was read as background"
+        return Rule(lambda pixels: flat.is_pavement(_over_black(pixels)), warning)
 
     rgb = colours[:, :3]
     vivid = (np.ptp(rgb, axis=1) > _VIVID).any()
@@ -130,13 +132,13 @@ def _colour_rule(colours: Pixels, conventions: Conventions, *, indexed: bool = F
     if vivid and conventions.threshold is None:
         painted = np.unique(rgb[rgb.any(axis=1)], axis=0)
         if len(painted) == 1:
-            doubt = "the mask is one colour on black, and that colour was read as pavement"
-            return Rule(lambda pixels: np.asarray(pixels[..., :3].any(axis=-1)), doubt)
+            warning = "the mask is one colour on black, and that colour was read as pavement"
+            return Rule(lambda pixels: np.asarray(pixels[..., :3].any(axis=-1)), warning)
         if indexed or len(painted) < _CLASS_INDICES_BELOW or _grey(colours).max() < 128:
             flags = ("class-id", "threshold") if indexed else ("threshold",)
             raise _ambiguous("it holds several colours, which look like classes", *flags)
     by_grey = _scalar_rule(np.unique(_grey(colours)), conventions)
-    return Rule(lambda pixels: by_grey.is_pavement(_grey(pixels)), by_grey.doubt)
+    return Rule(lambda pixels: by_grey.is_pavement(_grey(pixels)), by_grey.warning)
 
 
 def _channel_rule(raster: Raster, channels: int, conventions: Conventions) -> Rule:
@@ -148,7 +150,7 @@ def _channel_rule(raster: Raster, channels: int, conventions: Conventions) -> Ru
             raster, rows=lambda *span: raster.rows(*span)[..., class_id], is_colour=False
         )
         cut = _scalar_rule(_levels(plane), Conventions(threshold=conventions.threshold))
-        return Rule(lambda pixels: cut.is_pavement(pixels[..., class_id]), cut.doubt)
+        return Rule(lambda pixels: cut.is_pavement(pixels[..., class_id]), cut.warning)
 
     def is_highest(pixels: Pixels) -> Flags:
         scores = pixels[..., :channels]

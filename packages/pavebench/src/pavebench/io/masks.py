@@ -11,11 +11,11 @@ from pavebench.geometry.runs import Runs
 from pavebench.io.mask_values import Rule, pavement_rule
 from pavebench.io.rasters import Pixels, Raster, check_size, open_raster
 from pavebench.records.cases import Case
-from pavebench.settings import Conventions
+from pavebench.records.settings import Conventions
 
 
 def read_mask(path: Path, case: Case | None, conventions: Conventions) -> tuple[Runs, list[str]]:
-    """The pavement of a mask file, and doubts about it. Without a case it keeps its own grid."""
+    """The pavement of a mask file, and warnings about it. Without a case it keeps its own grid."""
     try:
         with open_raster(path) as raster:
             return mask_of(raster, case, conventions)
@@ -37,23 +37,25 @@ def mask_of(raster: Raster, case: Case | None, conventions: Conventions) -> tupl
     check_size(*wanted)
 
     rule = pavement_rule(raster, conventions)
-    doubts = [rule.doubt] if rule.doubt else []
+    warnings = [rule.warning] if rule.warning else []
     strips = (_pavement(strip, rule) for strip in raster.strips())
     mask = Runs.from_strips(*size, strips)
     if source and target:
         if source != target:
             mask = _warped(mask, source, target)
             if not _covers(source, target):
-                doubts.append("the mask covers only part of the image; the rest counts as unpaved")
+                warnings.append(
+                    "the mask covers only part of the image; the rest counts as unpaved"
+                )
     elif size != wanted:
         if size == wanted[::-1]:
-            doubts.append("the mask was resized, but its size suggests that it is transposed")
+            warnings.append("the mask was resized, but its size suggests that it is transposed")
         mask = mask.resized(*wanted)
     if source and case and not target:
-        doubts.append("the case has no extent, so the mask's georeference was ignored")
+        warnings.append("the case has no extent, so the mask's georeference was ignored")
     if not mask.area:
-        doubts.append("the mask holds no pavement")
-    return mask, doubts
+        warnings.append("the mask holds no pavement")
+    return mask, warnings
 
 
 def _pavement(strip: Pixels, rule: Rule) -> Flags:

@@ -8,7 +8,7 @@ import msgspec
 from evalcore.storage import canonical_hash
 from pavebench.errors import InputError
 from pavebench.geometry.grid import WGS84, Georeference, Transform, crs_name
-from pavebench.io.imagery_terms import restricted_provider
+from pavebench.io.imagery import restricted_provider
 from pavebench.io.shapes import Position, parts_record, read_parts
 from pavebench.limits import MAX_COORDINATE, MAX_IMAGE_SIDE, MAX_STALLS
 

@@ -10,7 +10,7 @@ from pavebench.errors import counted, located, some_of, warn
 from pavebench.io.text import Line, PathLike, Record, beside, convert, read_lines
 from pavebench.limits import MAX_COORDINATE
 from pavebench.records.predictions import Prediction
-from pavebench.settings import Track
+from pavebench.records.settings import Track
 
 
 class _Address(msgspec.Struct, rename="camel"):

@@ -9,7 +9,7 @@ import numpy as np
 from pavebench.errors import InputError
 from pavebench.geometry.arrays import Floats
 from pavebench.geometry.grid import crs_name
-from pavebench.geometry.rings import Part, opened, split_like
+from pavebench.geometry.polygons import PolygonRings, opened, split_like
 from pavebench.io.text import Record, convert
 from pavebench.limits import MAX_NESTING, MAX_VERTICES
 
@@ -31,7 +31,7 @@ class _NamedCrs(msgspec.Struct):
 
 
 class GeoJson(NamedTuple):
-    parts: list[Part]
+    parts: list[PolygonRings]
     crs: str | None
 
 
@@ -41,7 +41,7 @@ def points_of(positions: Sequence[Position]) -> Floats:
     return np.array(columns, np.float64).T.copy()
 
 
-def read_parts(value: Any) -> list[Part]:
+def read_parts(value: Any) -> list[PolygonRings]:
     """Read `{boundary, cutouts}`, a list of those, or `{parts: [...]}`."""
     if isinstance(value, dict) and "parts" in value:
         value = value["parts"]
@@ -66,7 +66,7 @@ def read_crs(value: object) -> str | None:
     return crs_name(convert(value, _NamedCrs, "crs").properties.name)
 
 
-def parts_record(parts: Sequence[Part]) -> Record:
+def parts_record(parts: Sequence[PolygonRings]) -> Record:
     """The `boundary` form of some parts, with open rings."""
     records = [
         {
@@ -80,7 +80,7 @@ def parts_record(parts: Sequence[Part]) -> Record:
     return records[0] if records else {"boundary": [], "cutouts": []}
 
 
-def geojson_record(parts: Sequence[Part], properties: Record) -> Record:
+def geojson_record(parts: Sequence[PolygonRings], properties: Record) -> Record:
     """A FeatureCollection of one feature, with closed rings."""
     polygons = [[[*opened(r).tolist(), r[0].tolist()] for r in part.rings] for part in parts]
     geometry: Record = {"type": "MultiPolygon", "coordinates": polygons}
@@ -110,7 +110,7 @@ def _polygons(value: Any, depth: int) -> Iterator[list[Ring]]:
             raise InputError(f"expected GeoJSON polygons, got the type {str(other)[:40]!r}")
 
 
-def _parts(polygons: list[list[Ring]]) -> list[Part]:
+def _parts(polygons: list[list[Ring]]) -> list[PolygonRings]:
     count = sum(len(ring) or 1 for rings in polygons for ring in rings)
     if count > MAX_VERTICES:
         raise InputError(f"{count:,} vertices is over the limit of {MAX_VERTICES:,}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +17,8 @@ from pavebench.limits import MAX_FILE_BYTES, MAX_RECORD_BYTES
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 Record = dict[str, Any]
+
+_SURROGATE = re.compile(r"\\u[dD]")
 
 FORMAT_VERSION = 1
 """Of cases, and of the lines of manifests, submissions and runs files. Absent means 1."""
@@ -48,7 +51,9 @@ def read_text(path: Path, limit: int = MAX_RECORD_BYTES) -> str:
 def parse_record(text: str) -> Record:
     """One JSON object, of a format version that this release reads."""
     try:
-        record = _decoded(text)
+        record = json.loads(text)  # it reads NaN, which must fail one prediction, not a file
+        if _SURROGATE.search(text):
+            json.dumps(record, ensure_ascii=False).encode()  # half a character cannot be stored
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
         raise InputError(f"not valid JSON, or cut off ({error.msg}: {place})") from error
@@ -65,18 +70,6 @@ def parse_record(text: str) -> Record:
         except FormatError as error:
             raise InputError(str(error)) from error
     return record
-
-
-def _decoded(text: str) -> object:
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError:
-        # Python writes NaN, and that must fail one prediction, not its whole file.
-        value = json.loads(text)
-        json.dumps(
-            value, ensure_ascii=False
-        ).encode()  # refuses text that could not be written back
-        return value
 
 
 def read_record(path: Path, limit: int = MAX_RECORD_BYTES) -> Record:

@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 from pavebench.errors import InputError
 from pavebench.geometry.arrays import Floats, Point
 from pavebench.geometry.grid import Georeference
-from pavebench.geometry.region import Region
-from pavebench.geometry.rings import Part
-from pavebench.settings import Task
+from pavebench.geometry.polygons import PolygonRings, Region
+from pavebench.records.settings import Task
 
 ReviewStatus = Literal["reviewed_gold", "guide", "unlabelled"]
 GSD_TIERS = ("<=8cm", "8-15cm", ">15cm", "unknown")
@@ -32,7 +31,7 @@ class Gold:
     """A true area. `written` keeps the file's own rings, if they are one part and valid."""
 
     region: Region
-    written: Part | None = None
+    written: PolygonRings | None = None
 
 
 class Target(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pavebench.geometry.arrays import Floats
-from pavebench.geometry.region import Region
+from pavebench.geometry.polygons import Region
 from pavebench.geometry.runs import Runs
 from pavebench.limits import MAX_OUTLINE_PIXELS
 

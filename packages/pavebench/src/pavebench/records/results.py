@@ -10,7 +10,7 @@ import msgspec
 
 from evalcore.schemas import Estimate, Provenance
 from pavebench.records.predictions import MISSING
-from pavebench.settings import DEFAULT_CONVENTIONS, Conventions
+from pavebench.records.settings import DEFAULT_CONVENTIONS, Conventions
 
 # Bounded, so that the sums over a damaged file cannot overflow.
 Number = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]

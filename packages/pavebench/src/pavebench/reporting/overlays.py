@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pavebench.geometry.arrays import Flags, Floats, Shapes
-from pavebench.geometry.painting import paint
-from pavebench.geometry.region import Region
-from pavebench.geometry.runs import Runs
+from pavebench.geometry.polygons import Region
+from pavebench.geometry.runs import Runs, paint
 from pavebench.records.cases import Case, Target
 from pavebench.records.predictions import Stalls
 from pavebench.scoring.islands import mask_islands, polygon_islands

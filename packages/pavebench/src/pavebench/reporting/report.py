@@ -10,23 +10,24 @@ from PIL import Image
 
 from evalcore.schemas import Provenance
 from evalcore.storage import atomic_path, write_text
-from pavebench.badge import check_badge
+from evalcore.tables import Table
 from pavebench.errors import InputError, counted, warn
 from pavebench.evaluation.fingerprints import fingerprints
 from pavebench.evaluation.pairing import Pair, pair_with_case
-from pavebench.evaluation.submissions import Dataset, cases_of
-from pavebench.geometry.region import Region
+from pavebench.evaluation.submissions import CaseSource, cases_of
+from pavebench.geometry.polygons import Region
 from pavebench.geometry.runs import Runs
 from pavebench.io.images import read_image
 from pavebench.io.predictions import read_predictions
 from pavebench.io.text import PathLike, convert
+from pavebench.leaderboard.badge import check_badge
 from pavebench.records.cases import Case, target_of
 from pavebench.records.predictions import InvalidPolygon, Stalls
 from pavebench.records.results import AreaResult, Result, Scores, StallResult, all_rows
-from pavebench.reporting import overlays, summaries
+from pavebench.records.settings import Conventions
+from pavebench.reporting import overlays, tables
 from pavebench.reporting.pages import Picture, data_uri, encoded, render
-from pavebench.reporting.tables import Table, number, share
-from pavebench.settings import Conventions
+from pavebench.reporting.tables import number, share
 
 _FAILURES_LISTED = 200
 _Paired = Sequence[tuple[Result, Pair]]
@@ -34,7 +35,7 @@ _Paired = Sequence[tuple[Result, Pair]]
 
 def write_report(
     scores: Scores,
-    manifest: Dataset,
+    manifest: CaseSource,
     predictions: PathLike,
     output: PathLike,
     *,
@@ -62,8 +63,8 @@ def write_report(
         "report.html",
         name=Path(predictions).name,
         cautions=list(_cautions(scores, rows)),
-        headlines=summaries.headline_tables(scores),
-        groups=summaries.group_tables(scores),
+        headlines=tables.headline_tables(scores),
+        groups=tables.group_tables(scores),
         badge=check_badge(scores, "full_auto") if scores.results else None,
         area_pictures=pictures[AreaResult],
         stall_pictures=pictures[StallResult],
@@ -165,7 +166,7 @@ def _cautions(scores: Scores, rows: Sequence[Result]) -> Iterator[str]:
         yield f"Scored as repaired: {counted(repaired, 'invalid polygon')}."
     if scores.ignored_predictions:
         yield f"For nothing that was asked: {counted(scores.ignored_predictions, 'prediction')}."
-    yield from (f"{note.capitalize()}." for note in summaries.interval_notes(scores))
+    yield from (f"{note.capitalize()}." for note in tables.interval_notes(scores))
 
 
 def _failure_table(rows: Sequence[Result]) -> Table:

@@ -7,15 +7,14 @@ import shapely
 from msgspec.structs import replace
 
 from pavebench.geometry.arrays import Floats
-from pavebench.geometry.painting import exact_overlap, paint
-from pavebench.geometry.region import EMPTY, Region
-from pavebench.geometry.runs import Runs
+from pavebench.geometry.polygons import EMPTY, Region
+from pavebench.geometry.runs import Runs, exact_overlap, paint
 from pavebench.records.cases import Case, Target, target_of
 from pavebench.records.predictions import NO_BOUNDARY, AreaAnswer, Failure, InvalidPolygon
 from pavebench.records.results import AreaResult
+from pavebench.records.settings import Settings
 from pavebench.scoring.edges import edge_quality
 from pavebench.scoring.islands import IslandOverlap, mask_islands, polygon_islands
-from pavebench.settings import Settings
 
 MIN_IOU = 0.86
 MAX_AREA_DELTA = 0.08

@@ -6,9 +6,8 @@ import numpy as np
 import shapely
 
 from pavebench.geometry.arrays import Flags, Floats, Indices, Shapes
-from pavebench.geometry.painting import paint
-from pavebench.geometry.region import ring_edges
-from pavebench.geometry.runs import Runs
+from pavebench.geometry.polygons import ring_edges
+from pavebench.geometry.runs import Runs, paint
 
 _HALF = 0.5 - 1e-12  # exactly half must count, however it was rounded
 

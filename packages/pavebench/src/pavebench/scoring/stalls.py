@@ -11,8 +11,8 @@ from pavebench.limits import MAX_STALL_PAIRS
 from pavebench.records.cases import Case
 from pavebench.records.predictions import Failure, Stalls
 from pavebench.records.results import StallResult
+from pavebench.records.settings import Task
 from pavebench.scoring.edges import f_score
-from pavebench.settings import Task
 
 MAX_COUNT_ERROR_PCT = 10
 
@@ -71,7 +71,7 @@ def match_stalls(stalls: Floats, markers: Floats, radius: float) -> StallMatches
 
     reach = radius * (1 + 1e-12)  # the radius is inclusive, however the scaling rounded
     found = [StallMatches(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-    for rows, columns in _rivals(stalls, markers, reach):
+    for rows, columns in _connected_groups(stalls, markers, reach):
         _check_size(len(rows) * len(columns))
         costs = cdist(stalls[rows], markers[columns])
         # Dearer than all real pairs together, so that one more match always pays.
@@ -82,7 +82,9 @@ def match_stalls(stalls: Floats, markers: Floats, radius: float) -> StallMatches
     return StallMatches(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _rivals(stalls: Floats, markers: Floats, reach: float) -> list[tuple[Indices, Indices]]:
+def _connected_groups(
+    stalls: Floats, markers: Floats, reach: float
+) -> list[tuple[Indices, Indices]]:
     """Groups that can be matched apart, each sorted by position so that order breaks no tie."""
     from scipy.sparse import coo_matrix, csgraph
     from scipy.spatial import KDTree
@@ -103,7 +105,7 @@ def _rivals(stalls: Floats, markers: Floats, reach: float) -> list[tuple[Indices
 
 def _check_size(pairs: int) -> None:
     if pairs > MAX_STALL_PAIRS:
-        detail = f"stalls and markers crowd into over {MAX_STALL_PAIRS:,} rival pairs"
+        detail = f"stalls and markers crowd into over {MAX_STALL_PAIRS:,} possible pairs"
         raise PredictionError("over_limit", detail)
 
 

@@ -3,9 +3,9 @@ import re
 import pytest
 
 import pavebench
-from pavebench.leaderboard import rank
-from pavebench.reporting.frontiers import Offer, frontier, offers
-from pavebench.reporting.standings import ranking_table
+from pavebench.leaderboard.frontiers import ChartPoint, chart_points, frontier
+from pavebench.leaderboard.standings import rank
+from pavebench.reporting.leaderboards import ranking_table
 from tests.pavebench import samples
 from tests.pavebench.samples import CLICKED, LOT, box, fleet, polygon, prediction, write_lines
 
@@ -84,16 +84,19 @@ def test_frontiers_leave_out_unknown_costs_oracles_and_opt_outs(tmp_path):
         run(tmp_path, "shy", 0.75, frontierExclude=["stall_count"]),
     )
     area, stalls = rank(entries)
-    assert [offer.system for offer in offers(area, "cost")] == ["shy", "priced"]
-    assert offers(stalls, "latency") == [Offer("unpriced", 0.9, 0.9), Offer("priced", 0.9, 0.5)]
+    assert [offer.system for offer in chart_points(area, "cost")] == ["shy", "priced"]
+    assert chart_points(stalls, "latency") == [
+        ChartPoint("unpriced", 0.9, 0.9),
+        ChartPoint("priced", 0.9, 0.5),
+    ]
 
 
 def test_a_frontier_keeps_exact_ties_only():
     candidates = [
-        Offer("a", 1, 0.8),
-        Offer("twin", 1, 0.8),
-        Offer("dearer", 2, 0.8),
-        Offer("worse", 1, 0.7),
+        ChartPoint("a", 1, 0.8),
+        ChartPoint("twin", 1, 0.8),
+        ChartPoint("dearer", 2, 0.8),
+        ChartPoint("worse", 1, 0.7),
     ]
     assert [offer.system for offer in frontier(candidates)] == ["a", "twin"]
 

@@ -1,16 +1,25 @@
-"""A submission from a folder of masks."""
+"""Writing submissions: from a folder of masks, and the two that bracket every score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from pavebench.errors import InputError, PredictionError, counted, some_of, warn
+from pavebench.evaluation.submissions import CaseSource, cases_of
 from pavebench.io.masks import read_mask
 from pavebench.io.rasters import TIFF_SUFFIXES
+from pavebench.io.shapes import parts_record
 from pavebench.io.text import PathLike, Record, relative_to, write_lines
 from pavebench.io.timings import Timing, read_timings
-from pavebench.settings import DEFAULT_CONVENTIONS, Conventions, Task, Track
+from pavebench.records.cases import Case, target_of
+from pavebench.records.settings import (
+    DEFAULT_CONVENTIONS,
+    Conventions,
+    CoordinateSpace,
+    Task,
+    Track,
+)
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pgm", ".npy", *TIFF_SUFFIXES)
 
@@ -92,3 +101,48 @@ def _warn_about_unreadable(masks: dict[str, Path], conventions: Conventions) -> 
             faults.append(str(error))
     if faults:
         warn(f"{counted(len(faults), 'mask')} will fail when scored; the first is {faults[0]}")
+
+
+def write_oracle(manifest: CaseSource, output: PathLike, *, allow_guide: bool = False) -> int:
+    """Write the truth as a submission, marked so that it earns no badge. Returns its lines."""
+    metadata = {"baseline": "oracle", "usesGoldGeometry": True}
+    return _write(manifest, output, allow_guide, Track.HYBRID_PRODUCTION, _truth, metadata)
+
+
+def write_empty(manifest: CaseSource, output: PathLike, *, allow_guide: bool = False) -> int:
+    """Write a submission that finds no pavement and no stalls. Returns its lines."""
+    metadata = {"baseline": "empty"}
+    return _write(manifest, output, allow_guide, Track.PURE_SEGMENTATION, _nothing, metadata)
+
+
+def _write(
+    manifest: CaseSource,
+    output: PathLike,
+    allow_guide: bool,
+    track: Track,
+    answer: Callable[[Case, str], Record],
+    metadata: Record,
+) -> int:
+    free = {"latencyMs": 0, "costUsd": 0, "metadata": metadata}
+    lines = [
+        {"caseId": case.case_id, "task": task, "track": track, **answer(case, task), **free}
+        for case in cases_of(manifest, allow_guide)
+        for task in case.tasks
+    ]
+    write_lines(output, lines)
+    return len(lines)
+
+
+def _truth(case: Case, task: str) -> Record:
+    in_pixels = {"coordinateSpace": CoordinateSpace.IMAGE_PIXELS}
+    if task == Task.STALL_COUNT:
+        count, markers = case.stalls.count, case.stalls.markers
+        return {"count": len(markers) if count is None else count, "stalls": markers, **in_pixels}
+    gold = target_of(case, task).gold
+    if gold.written:
+        return parts_record([gold.written])
+    return parts_record(gold.region.parts()) | in_pixels
+
+
+def _nothing(case: Case, task: str) -> Record:
+    return {"count": 0, "stalls": []} if task == Task.STALL_COUNT else parts_record([])

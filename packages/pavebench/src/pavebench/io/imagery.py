@@ -1,13 +1,20 @@
 """Where a case's image comes from, and on what terms."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 from pavebench.errors import InputError, located
-from pavebench.io.imagery_terms import restricted_provider
 from pavebench.io.text import PathLike, Record, convert, read_record, without_nulls
+
+_ANYWHERE = re.compile(r"google|gstatic\.com|ggpht\.com|arcgisonline|virtualearth", re.IGNORECASE)
+# These two also occur inside innocent names (Desrio, Bingham), so they must stand as words.
+_AS_WORD = re.compile(
+    r"(?<![a-z])(esri|bing)(?=maps?|world|aerial|imagery|[^a-z]|$)", re.IGNORECASE
+)
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class ImagerySource(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -34,6 +41,17 @@ def load_imagery_source(path: PathLike) -> ImagerySource:
     record = read_record(Path(path))
     with located(path):
         return convert(without_nulls(record), ImagerySource, strict=True)
+
+
+def restricted_provider(*descriptions: object) -> str | None:
+    """The word or host that marks any of the texts as Google, Esri or Bing imagery.
+
+    >>> restricted_provider("Desrio County", "Bingham 2024"), restricted_provider("BingMaps")
+    (None, 'Bing')
+    """
+    text = " ".join(each for each in descriptions if isinstance(each, str))
+    found = _ANYWHERE.search(text) or _AS_WORD.search(_CAMEL_JOINT.sub(" ", text))
+    return found[0] if found else None
 
 
 def refuse_restricted(*descriptions: object) -> None:

@@ -8,7 +8,7 @@ from fractions import Fraction
 import msgspec
 
 from pavebench.errors import counted
-from pavebench.pooling.summaries import INSTANT_MS, percentile
+from pavebench.pooling import INSTANT_MS, percentile
 from pavebench.records.predictions import MISSING
 from pavebench.records.results import AreaResult, Scores, all_rows
 

@@ -1,14 +1,55 @@
-"""A valid paved area, with the islands and outline that metrics ask of it."""
+"""Polygons as people write them, and the valid areas that metrics measure."""
 
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
-from typing import Self
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from pavebench.geometry.arrays import Floats, Indices, Point, Shapes
-from pavebench.geometry.rings import Part
+
+
+class PolygonRings(NamedTuple):
+    """One boundary and its cutouts. Each ring has shape (N, 2) and may be open or closed."""
+
+    boundary: Floats
+    cutouts: tuple[Floats, ...] = ()
+
+    @property
+    def rings(self) -> tuple[Floats, ...]:
+        return (self.boundary, *self.cutouts)
+
+
+def opened(ring: Floats) -> Floats:
+    """The ring without a closing vertex."""
+    closed = len(ring) > 1 and ring[0, 0] == ring[-1, 0] and ring[0, 1] == ring[-1, 1]
+    return ring[:-1] if closed else ring
+
+
+def without_repeats(ring: Floats) -> Floats:
+    """The open ring, with no vertex equal to the next."""
+    return ring[np.any(ring != np.roll(ring, -1, axis=0), axis=1)]
+
+
+def vertices(parts: Sequence[PolygonRings]) -> Floats:
+    return np.concatenate([np.empty((0, 2)), *(ring for part in parts for ring in part.rings)])
+
+
+def mapped(parts: Sequence[PolygonRings], move: Callable[[Floats], Floats]) -> list[PolygonRings]:
+    """Apply `move` to all vertices in one call."""
+    before = vertices(parts)
+    after = move(before)
+    return list(parts) if after is before else split_like(after, [part.rings for part in parts])
+
+
+def split_like(points: Floats, polygons: Sequence[Sequence[Sized]]) -> list[PolygonRings]:
+    """Deal points out into parts whose rings are as long as those of `polygons`."""
+    ends = accumulate((len(ring) for rings in polygons for ring in rings), initial=0)
+    pieces = (points[start:stop] for start, stop in pairwise(ends))
+    return [PolygonRings(next(pieces), tuple(islice(pieces, len(rings) - 1))) for rings in polygons]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +83,10 @@ class Region:
         """Whether the point is on pavement. An edge counts as pavement."""
         return bool(shapely.intersects([self.shape], shapely.points(point))[0])
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[PolygonRings]:
         rings = (shapely.get_rings(polygon) for polygon in self.polygons)
         points = ([shapely.get_coordinates(ring) for ring in each] for each in rings)
-        return [Part(boundary, tuple(cutouts)) for boundary, *cutouts in points]
+        return [PolygonRings(boundary, tuple(cutouts)) for boundary, *cutouts in points]
 
 
 def ring_edges(rings: Shapes) -> tuple[Floats, Indices]:

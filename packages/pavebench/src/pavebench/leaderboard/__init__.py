@@ -1,0 +1,1 @@
+"""Ranking systems: entries, the badge, standings and frontiers."""
