@@ -1,0 +1,1 @@
+PACKAGES = ("robometrics", "pavebench", "sospa_eval", "passage_eval")
