@@ -1,3 +1,3 @@
 """Result schemas and statistics shared by the spatial-evals benchmarks."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
