@@ -16,9 +16,9 @@ pytestmark = pytest.mark.parametrize(
 
 # Run in each demo's folder: a gate or check that fails, and a command that writes `--output`.
 FAILING = {
-    "passage_eval": "conform --planner builtins:object",
+    "passage_eval": "compare --run runs/astar --run runs/greedy --tolerance cost_regret_median=0",
     "pavebench": "badge --scores results/baseline.json --automation full_auto",
-    "robometrics": "compare baseline.json candidate.json",
+    "robometrics": "compare baseline.json candidate.json --paired --tolerance ade=0.05 --by scene",
     "sospa_eval": "compare improved-result.json baseline-result.json --fail-if-worse",
 }
 WRITING = {

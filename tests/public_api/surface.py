@@ -1,4 +1,4 @@
-"""Lists a package's public names, signatures and flags, one fact a line.
+"""Lists a package's public names, signatures and flags, one fact per line.
 
 `python -m tests.public_api.surface [PACKAGE...]` adds new facts to the recorded lists. It never
 removes one, but replaces a signature by a wider one that takes all the same calls.

@@ -1,8 +1,8 @@
 """Seeded, vectorised statistics over named units.
 
 A *unit* is what the data let you treat as independent: a case, a geographic block, a training
-seed. A *statistic* is a function from a matrix of unit weights, one row a draw, to one value (or
-one row of values) a draw. A weight of 2 means that the unit's cases count twice, so per-case
+seed. A *statistic* is a function from a matrix of unit weights, one row per draw, to one value (or
+one row of values) per draw. A weight of 2 means that the unit's cases count twice, so per-case
 values are pooled again and never scored again.
 
 `estimate` gives one system's interval, and `judge` compares two. Both choose their method from the

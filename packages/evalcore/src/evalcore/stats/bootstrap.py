@@ -67,7 +67,7 @@ def bootstrap_draws(
     resamples: int = 2000,
     seed: int | np.random.Generator | None = 0,
 ) -> Floats:
-    """The statistic on each resample, one row a draw.
+    """The statistic on each resample, one row per draw.
 
     With K units, a draw is `default_rng(seed).integers(0, K, K)`; batching does not change the
     stream. Calls with one seed and one K therefore share their draws.

@@ -20,7 +20,7 @@ def swap_test(
     resamples: int = 10_000,
     seed: int = 0,
 ) -> Floats:
-    """Two-sided p-values, one a metric, for "the systems are exchangeable within each unit".
+    """Two-sided p-values, one per metric, for "the systems are exchangeable within each unit".
 
     `contrast` maps rows of flags, 1 where a unit's two results are swapped, to the difference
     between the systems. A swap is extreme if its difference is as large as the observed one, to

@@ -62,7 +62,7 @@ def case_statistic(
     *,
     where: ArrayLike | None = None,
 ) -> Statistic:
-    """Any function of the drawn cases' values. It is called once a draw, so it is the slow way."""
+    """Any function of the drawn cases' values. It is called once per draw, so it is slow."""
     kept, index = _kept_cases(values, units, where)
 
     def statistic(weights: Floats) -> Floats:
