@@ -13,6 +13,7 @@ from evalcore.stats import (
     Contrast,
     Mean,
     Quantile,
+    Stratified,
     Units,
     estimate,
     jackknife,
@@ -346,3 +347,35 @@ def test_a_plan_refuses_what_it_cannot_answer(rate, drop):
 def test_a_check_is_plain_json():
     check = judge([random_contrast(np.random.default_rng(0))])[0]
     assert msgspec.json.decode(msgspec.json.encode(check), type=type(check)) == check
+
+
+def stratified(runs):
+    labels = np.repeat(np.arange(len(runs)), [len(each) for each in runs])
+    return Stratified(np.concatenate(runs), Units.from_labels("sequence", labels))
+
+
+@seeds
+def test_fixed_strata_add_the_variances_of_their_means(seed):
+    rng = np.random.default_rng(seed)
+    sides = [[rng.normal(9 * n, n, rng.integers(2, 7)) for n in (1, 2, 3)] for _ in range(2)]
+
+    def interval(centre, runs):
+        terms = np.array([stats.sem(each) ** 2 / 9 for each in runs])
+        df = terms.sum() ** 2 / (terms**2 / [len(each) - 1 for each in runs]).sum()
+        return pytest.approx(stats.t.interval(0.95, df, centre, math.sqrt(terms.sum())))
+
+    before, after = (np.mean([each.mean() for each in side]) for side in sides)
+    alone = estimate(stratified(sides[0]))
+    contrast = Contrast("m", *map(stratified, sides), higher_is_better=False, design="unpaired")
+    worsening = judge([contrast])[0].worsening
+    assert (alone.low, alone.high) == interval(before, sides[0])
+    assert (worsening.low, worsening.high) == interval(after - before, sides[0] + sides[1])
+
+
+def test_fixed_strata_need_two_varying_runs_each_and_no_pairing():
+    lonely, constant = stratified([[1, 2], [3]]), stratified([[1, 1], [3, 3]])
+    assert estimate(lonely).warnings == ("no interval: it takes at least 2 runs per sequence",)
+    assert estimate(constant).warnings == ("no interval: the value does not vary between runs",)
+    for other, design in (constant, "paired"), (stratified([[1, 2]]), "unpaired"):
+        with pytest.raises(ValueError, match="unpaired, on the same strata"):
+            Contrast("m", constant, other, higher_is_better=False, design=design)

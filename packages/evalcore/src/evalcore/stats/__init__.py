@@ -24,7 +24,7 @@ from evalcore.stats.paired import compare_paired, correct_family
 from evalcore.stats.planning import plan_trials
 from evalcore.stats.quantiles import median_interval, quantile
 from evalcore.stats.ranking import MAX_SYSTEMS, rank_systems
-from evalcore.stats.samples import Mean, Pooled, Quantile, Sample, jackknife
+from evalcore.stats.samples import Mean, Pooled, Quantile, Sample, Stratified, jackknife
 from evalcore.stats.swap import swap_test
 from evalcore.stats.units import Statistic, Units
 from evalcore.stats.verdicts import judge
@@ -39,6 +39,7 @@ __all__ = [
     "Quantile",
     "Sample",
     "Statistic",
+    "Stratified",
     "Units",
     "bootstrap",
     "bootstrap_draws",

@@ -17,6 +17,7 @@ from evalcore.stats.samples import (
     Quantile,
     Sample,
     Spread,
+    Stratified,
     degrees_of_freedom,
     is_grouped,
     rounding_error,
@@ -60,6 +61,8 @@ class Contrast:
             raise ValueError(f"{self.metric}: the two samples are of different kinds")
         if not 0 <= (self.tolerance or 0) < math.inf:
             raise ValueError(f"{self.metric}: a tolerance must be a finite number, 0 or more")
+        if isinstance(first, Stratified) and not _share_strata(first, second, self.design):
+            raise ValueError(f"{self.metric}: stratified samples are unpaired, on the same strata")
         if self.design != "unpaired" and not _are_paired(first, second):
             raise ValueError(f"{self.metric}: paired samples must have the same cases and units")
         if self.design == "unpaired" and isinstance(first, Quantile):
@@ -85,6 +88,8 @@ def tests_of(contrast: Contrast, confidence: float) -> list[DifferenceTest]:
         tests = _mean_tests(contrast, first, second)
     elif isinstance(first, Pooled) and isinstance(second, Pooled):
         tests = [_student(contrast, first._jackknife(), second._jackknife())]
+    elif isinstance(first, Stratified) and isinstance(second, Stratified):
+        tests = [Student(contrast.worsening, first._spreads() + second._spreads())]
     else:
         spread = _quantile_spread(contrast, confidence)
         tests = [Student(contrast.worsening, (spread,), _seed_spreads(contrast))]
@@ -136,7 +141,7 @@ def _steps(contrast: Contrast, first: Mean, second: Mean) -> Floats:
 def _seed_spreads(contrast: Contrast) -> tuple[Spread, ...]:
     """How much each system's value varies from one training to the next."""
     samples = contrast.baseline, contrast.candidate
-    per_seed = (each._per_seed for each in samples if not isinstance(each, Pooled))
+    per_seed = (each._per_seed for each in samples if isinstance(each, Mean | Quantile))
     return tuple(
         Spread(float(each.var(ddof=1)) / len(each), len(each) - 1)
         for each in per_seed
@@ -169,6 +174,11 @@ def _are_paired(first: Sample, second: Sample) -> bool:
     if isinstance(first, Pooled) and isinstance(second, Pooled):  # case order plays no part
         return np.array_equal(_fold_of_each_unit(first), _fold_of_each_unit(second))
     return np.array_equal(first.units.index, second.units.index)
+
+
+def _share_strata(first: Stratified, second: Sample, design: Design) -> bool:
+    assert isinstance(second, Stratified)
+    return design == "unpaired" and np.array_equal(first.strata.labels, second.strata.labels)
 
 
 def _fold_of_each_unit(sample: Pooled) -> Floats:

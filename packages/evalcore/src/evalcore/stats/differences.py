@@ -9,7 +9,7 @@ import numpy as np
 
 from evalcore.stats._arguments import Floats
 from evalcore.stats.intervals import Ends, student_quantile
-from evalcore.stats.samples import Spread
+from evalcore.stats.samples import Spread, combined
 
 _BETS = np.array([[0.2], [0.35], [0.5], [0.65], [0.8]])
 
@@ -40,7 +40,7 @@ class DifferenceTest(ABC):
 
 @dataclass(frozen=True)
 class Student(DifferenceTest):
-    """Student's test on a sum of independent variances, with Satterthwaite's degrees of freedom.
+    """Student's test on a sum of independent variances.
 
     More units do not shrink `of_seeds`, the variation between trainings.
     """
@@ -51,12 +51,11 @@ class Student(DifferenceTest):
 
     @property
     def error(self) -> float:
-        return math.sqrt(sum(each.variance for each in self.of_units + self.of_seeds))
+        return math.sqrt(combined(self.of_units + self.of_seeds).variance)
 
     @property
     def df(self) -> float:
-        total = self.error**2
-        return 1 / sum((v / total) ** 2 / df for v, df in self.of_units + self.of_seeds)
+        return combined(self.of_units + self.of_seeds).df
 
     def p(self, x: float) -> float:
         from scipy.special import stdtr

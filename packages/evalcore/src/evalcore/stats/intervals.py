@@ -14,6 +14,8 @@ from evalcore.stats.samples import (
     Quantile,
     Sample,
     Spread,
+    Stratified,
+    combined,
     is_grouped,
     rounding_error,
     ungrouped,
@@ -65,6 +67,8 @@ def _ends(sample: Sample, tail: float) -> tuple[list[Ends], str | None]:
     """Each training seed's interval, and a warning if one is due."""
     if isinstance(sample, Pooled):
         return [_stretched(sample, [sample._jackknife().spread()], tail)], None
+    if isinstance(sample, Stratified):
+        return [_stretched(sample, [combined(sample._spreads())], tail)], None
     if isinstance(sample, Quantile):
         return _quantile_ends(sample, tail)
     if len(sample._rows) == 1:

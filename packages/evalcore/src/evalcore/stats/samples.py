@@ -1,7 +1,7 @@
-"""What one system measured: a mean, a quantile or a pooled score, and its spread over units."""
+"""What one system measured, such as a mean or a pooled score, and its spread over units."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -23,6 +23,12 @@ class Spread(NamedTuple):
 
     variance: float
     df: float
+
+
+def combined(parts: Sequence[Spread]) -> Spread:
+    """The sum of independent variances, with Satterthwaite's degrees of freedom."""
+    total = sum(each.variance for each in parts)
+    return Spread(total, 1 / sum((v / total) ** 2 / df for v, df in parts) if total else math.inf)
 
 
 class Jackknife(NamedTuple):
@@ -146,7 +152,41 @@ class Pooled:
         return Jackknife(self.left_out - self.value, self.folds.sizes)
 
 
-Sample = Mean | Quantile | Pooled
+@dataclass(frozen=True, eq=False)
+class Stratified:
+    """The mean over fixed strata, such as a benchmark's sequences, of each one's mean case.
+
+    Only the cases, such as repeated runs, are noise. They are the units, and `unit` names them.
+    """
+
+    values: ArrayLike
+    strata: Units
+    _: KW_ONLY
+    unit: str = "run"
+    range: tuple[float, float] = UNLIMITED
+
+    @property
+    def units(self) -> Units:
+        """One unit per case."""
+        return Units.each_case(self.unit, len(self.strata.index))
+
+    @property
+    def value(self) -> float:
+        """The mean of the strata's means; NaN if there is no case."""
+        return float(self.strata.means(self._cases).mean()) if self.strata.count else math.nan
+
+    @cached_property
+    def _cases(self) -> Floats:
+        return _rows_by_seed(self.values, self.strata).ravel()
+
+    def _spreads(self) -> tuple[Spread, ...]:
+        strata, sizes = self.strata, self.strata.sizes
+        squares = strata.totals(np.square(self._cases - strata.means(self._cases)[strata.index]))
+        variances = squares / (sizes - 1) / sizes / strata.count**2
+        return tuple(map(Spread, variances.tolist(), (sizes - 1).tolist()))
+
+
+Sample = Mean | Quantile | Pooled | Stratified
 """One metric of one system, in the form that `estimate` and `judge` take."""
 
 
@@ -196,6 +236,9 @@ def why_no_interval(sample: Sample) -> str | None:
         return f"no interval: it takes at least 2 {units.name}s"
     if not math.isfinite(sample.value):
         return "no interval: the value is undefined"
+    if isinstance(sample, Stratified):
+        lonely = f"no interval: it takes at least 2 {units.name}s per {sample.strata.name}"
+        return lonely if sample.strata.sizes.min() < 2 else None
     if isinstance(sample, Mean):
         defined = all(np.count_nonzero(units.totals(row)) > 1 for row in sample._weights)
     else:

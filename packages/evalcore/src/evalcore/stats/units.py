@@ -19,7 +19,7 @@ class Units:
 
     Attributes:
         name: What a unit is, in the singular, as results will print it.
-        labels: One label a unit.
+        labels: One label per unit.
         index: For each case, the position of its unit in `labels`.
     """
 
@@ -36,7 +36,7 @@ class Units:
         """
         per_case = np.asarray(labels)
         if per_case.ndim != 1:
-            raise ValueError(f"need one {name} label a case; got shape {per_case.shape}")
+            raise ValueError(f"need one {name} label per case; got shape {per_case.shape}")
         distinct, index = np.unique(per_case, return_inverse=True)
         return cls(name, distinct, index)
 
