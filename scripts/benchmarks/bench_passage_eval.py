@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
 
 import passage_eval
-from passage_eval.contracts import DEFAULT_WEIGHTS, PlanRequest
+from passage_eval.records import DEFAULT_WEIGHTS, PlanRequest
 from passage_eval.scoring import route_cost
 
 sys.path.append(str(REPOSITORY))

@@ -16,15 +16,15 @@ from measure import best_seconds, met, peak_megabytes, print_table, seconds
 from msgspec.structs import replace
 
 from passage_eval.build import build_dataset, write_sample_dem
-from passage_eval.execution.observer import Observer
-from passage_eval.execution.offline import score_run
 from passage_eval.execution.runner import run_spec
-from passage_eval.io.cohort import open_cohort
-from passage_eval.io.per_sample import load_per_sample_npz, write_per_sample_npz
-from passage_eval.runs import folders
-from passage_eval.runs.request_log import saved_requests
-from passage_eval.runs.scores import ScoreReceipt
-from passage_eval.runs.spec import load_spec
+from passage_eval.execution.scoring import score_run
+from passage_eval.io import folders
+from passage_eval.io.dataset import open_cohort
+from passage_eval.io.predictions import load_per_sample_npz, write_per_sample_npz
+from passage_eval.io.request_log import saved_requests
+from passage_eval.io.specs import load_spec
+from passage_eval.parallel import Observer
+from passage_eval.records.runs import ScoreReceipt
 
 COMMAND = [sys.executable, "-m", "passage_eval"]
 SCENES, PASSES = 256, 3
@@ -51,9 +51,9 @@ def harness_ms(spec: Path, output: Path) -> float:
     """Wall time of a warm request that is not the planner's own call, in the best pass."""
     saved_at: list[float] = []
     observer = Observer(progress=lambda *_: saved_at.append(time.perf_counter()))
-    [home] = run_spec(load_spec(spec), output, observer=observer)
+    [seed_folder] = run_spec(load_spec(spec), output, observer=observer)
     between = np.diff(np.reshape(saved_at[-PASSES * SCENES :], (PASSES, SCENES))) * 1000
-    own = [record.candidate_wall_ms for record, _ in saved_requests(home)]
+    own = [record.candidate_wall_ms for record, _ in saved_requests(seed_folder)]
     return float((between - np.reshape(own, (SCENES, PASSES)).T[:, 1:]).mean(axis=1).min())
 
 
@@ -110,18 +110,20 @@ def growth_rows(folder: Path, small_scenes: Path) -> list[tuple[str, ...]]:
     ]
 
 
-def enlarge_scores(home: Path, rng: np.random.Generator) -> None:
+def enlarge_scores(seed_folder: Path, rng: np.random.Generator) -> None:
     """Redraw a scored seed's rows into 40,000 tasks in 100 blocks."""
-    arrays = load_per_sample_npz(home / folders.PER_SAMPLE)
+    arrays = load_per_sample_npz(seed_folder / folders.PER_SAMPLE)
     drawn = rng.integers(len(arrays.pop("task_id")), size=40_000)
     columns = {name: array[drawn] for name, array in arrays.items() if array.ndim}
     for name in ("regret", "assd", "h95"):
         columns[name] *= np.where(columns["valid_path"], rng.uniform(0.5, 1.5, len(drawn)), 1)
     tasks = np.arange(len(drawn))
     columns |= {"sample_id": tasks.astype(str), "cluster_id": (tasks % 100).astype(str)}
-    write_per_sample_npz(home / folders.PER_SAMPLE, columns)
-    files = folders.digests(home, folders.SCORED_FILES)
-    replace(ScoreReceipt.read(home / folders.RECEIPT), files=files).write(home / folders.RECEIPT)
+    write_per_sample_npz(seed_folder / folders.PER_SAMPLE, columns)
+    files = folders.digests(seed_folder, folders.SCORED_FILES)
+    replace(ScoreReceipt.read(seed_folder / folders.RECEIPT), files=files).write(
+        seed_folder / folders.RECEIPT
+    )
 
 
 def verdict_row(folder: Path, small_scenes: Path) -> tuple[str, ...]:
@@ -129,10 +131,10 @@ def verdict_row(folder: Path, small_scenes: Path) -> tuple[str, ...]:
     fields = {"seeds": [1234, 2026, 3407], "measure_latency": True, "latency_warmup": 0}
     for name in ("a", "b"):
         spec = load_spec(write_spec(folder / f"{name}.json", small_scenes, 64, **fields))
-        homes = run_spec(spec, folder / name)
+        seed_folders = run_spec(spec, folder / name)
         score_run(folder / name)
-        for home in homes:
-            enlarge_scores(home, rng)
+        for seed_folder in seed_folders:
+            enlarge_scores(seed_folder, rng)
         command += ["--run", str(folder / name)]
     elapsed = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
     name = "The whole `compare`: 40,000 tasks, 3 seeds, 100 blocks, 10,000 draws"

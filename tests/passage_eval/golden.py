@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passage_eval.contracts import Scene
+from passage_eval.records import Scene
 from tests.support.shared import golden
 
 MODELS = ["elevation", "slope_uphill", "energy", "distance", "absolute_elevation"]

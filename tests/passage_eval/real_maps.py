@@ -5,7 +5,7 @@ import rasterio
 from scipy.ndimage import distance_transform_edt
 
 from passage_eval.build.obstacles import draw_obstacles
-from passage_eval.contracts import PlanRequest, Scene
+from passage_eval.records import PlanRequest, Scene
 
 DEMS = [
     "bigtujunga_srtm1_utm11n.tif",

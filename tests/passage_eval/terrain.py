@@ -7,7 +7,7 @@ import rasterio
 from scipy.ndimage import gaussian_filter
 
 from passage_eval.build import build_dataset as build_from_dems
-from passage_eval.contracts import GraphSpec, Scene
+from passage_eval.records import GraphSpec, Scene
 from passage_eval.search import solve
 
 UTM = {"crs": "EPSG:32611", "transform": rasterio.Affine(30, 0, 400_000, 0, -30, 3_800_000)}

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from passage_eval.cli import main
-from passage_eval.io.cohort import open_cohort
+from passage_eval.io.dataset import open_cohort
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and processes")
 

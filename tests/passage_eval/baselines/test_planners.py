@@ -7,7 +7,7 @@ import pytest
 
 from passage_eval import baselines, score_planner
 from passage_eval.baselines import stages
-from passage_eval.contracts import BudgetSpec, PlanRequest, PlanResult, Scene
+from passage_eval.records import BudgetSpec, PlanRequest, PlanResult, Scene
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import best_first, kernels, solve, solver
 from tests.passage_eval.terrain import make_scene

@@ -11,9 +11,9 @@ from rasterio import Affine
 
 from passage_eval import InputError, InputWarning, build_dataset, open_cohort
 from passage_eval.cli import main
-from passage_eval.io.cohort import scene_fingerprint
+from passage_eval.io.dataset import scene_fingerprint
 from passage_eval.io.layout import SOLVERS, VARIANTS
-from passage_eval.io.splits import replacing_splits
+from passage_eval.io.writer import replacing_splits
 from passage_eval.scoring import route_cost
 from tests.passage_eval.graph_oracle import costs_from
 from tests.passage_eval.real_maps import DEMS
@@ -291,7 +291,7 @@ def test_the_command_prints_each_splits_blocks(dem, tmp_path, capsys):
     assert main([*command, "--splits", "train=0.75, test=0.25", "--json"]) == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["splits"]["test"] == {"n_scenes": 10, "n_blocks": 2}
-    assert printed.err.startswith("warning: test has only 2 of the 30 blocks")
+    assert printed.err.startswith(f"Wrote {tmp_path}\nwarning: test has only 2 of the 30 blocks")
 
     for wrong in (["--splits", "train"], ["--splits", "test=1", "--split", "test"]):
         assert main(command + wrong) == 2

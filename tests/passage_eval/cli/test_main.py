@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from passage_eval import InputError
 from tests.passage_eval.workflow import cli, posix_only, refusal, succeed
 
 HELP = """
@@ -53,12 +54,12 @@ def test_bad_usage_is_one_line(arguments, cause, tmp_path, monkeypatch):
     ("error", "code", "printed"),
     [
         (MemoryError(), 2, "error: not enough memory for this input\n"),
-        (ValueError("a\nb"), 2, "error: a\\nb\n"),
+        (InputError("a\nb"), 2, "error: a\\nb\n"),
         (KeyboardInterrupt(), 130, ""),
     ],
 )
 def test_a_command_that_is_cut_short_leaves_no_traceback(error, code, printed, monkeypatch):
-    monkeypatch.setattr("passage_eval.runs.starter.write_starter_spec", Mock(side_effect=error))
+    monkeypatch.setattr("passage_eval.io.specs.write_starter_spec", Mock(side_effect=error))
     assert cli("init-spec") == (code, "", printed)
 
 

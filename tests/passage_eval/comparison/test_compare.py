@@ -126,7 +126,7 @@ def test_dominance_and_a_trade_off(tmp_path, task_folder, exact_run):
     assert any("reckless: a regret quantile falls between" in note for note in result["notes"])
     assert pair["contrasts"]["both_valid_regret_mean"]["difference"]["value"] > 0
 
-    [pair] = compared(run("hopeless", blind, crashes=True), exact_run)["pairs"]
+    [pair] = compared(run("failing", blind, crashes=True), exact_run)["pairs"]
     assert pair["decision"] == "pareto_dominant_b"
     assert pair["sentence"] == "exact is better on all six metrics."
 

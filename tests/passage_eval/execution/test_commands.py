@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from passage_eval.execution import run_requests, score_run_artifact, wire
+from passage_eval.execution import run_requests, score_run_artifact
+from passage_eval.planners import wire
 from tests.passage_eval.workflow import (
     optimal_routes,
     posix_only,
@@ -39,10 +40,10 @@ def parrot(spec_file, tmp_path):
         (tmp_path / "answers.json").write_text(json.dumps(by_task))
         command = [sys.executable, "-I", "-S", "parrot.py"]
         fields = {"n_samples": len(answers), "inference_kwargs": {"depth": 2}} | fields
-        [home] = run_requests(
+        [seed_folder] = run_requests(
             spec_file(inference=None, command=command, **fields), tmp_path / "run"
         )
-        return home
+        return seed_folder
 
     return run
 
@@ -52,7 +53,7 @@ def test_a_program_gets_the_documented_input_and_is_timed_by_the_harness(
 ):
     claims = {"total_wall_ms": 0, "work": {"expansions": 4}}
     answers = [json.dumps(line | claims) for line in optimal_routes(task_folder, 2)]
-    home = parrot(answers, seeds=[7], measure_latency=True, latency_warmup=0)
+    seed_folder = parrot(answers, seeds=[7], measure_latency=True, latency_warmup=0)
 
     assert read_json(tmp_path / "start.json") == {"protocol": 1, "seed": 7, "kwargs": {"depth": 2}}
     line, _, arrays = (tmp_path / "0000000001").read_bytes().partition(b"\n")
@@ -64,11 +65,11 @@ def test_a_program_gets_the_documented_input_and_is_timed_by_the_harness(
         == scene.elevation.astype("<f8").tobytes() + scene.obstacles.astype(np.uint8).tobytes()
     )
 
-    score = score_run_artifact(home)[7]
+    score = score_run_artifact(seed_folder)[7]
     assert score["metrics"]["cost_regret_p90"] == 0
     assert score["latency"]["boundary"] == "harness_round_trip"
     assert score["latency"]["p50_ms"] > 0
-    assert "3:parrot.py" in read_json(home / "run_manifest.json")["planner_hashes"]
+    assert "3:parrot.py" in read_json(seed_folder / "run_manifest.json")["planner_hashes"]
 
 
 def test_bad_answers_fail_only_their_own_request(parrot, task_folder):
@@ -112,8 +113,8 @@ def test_a_silent_shell_script_is_killed_though_no_deadline_is_set(spec_file, tm
     script.write_text("#!/bin/sh\necho '{\"ready\": true}'\nsleep 90\n")
     script.chmod(0o755)
     spec = spec_file(inference=None, command="'./silent planner.sh'", n_samples=1, max_wait_s=1)
-    [home] = run_requests(spec, tmp_path / "run")
-    assert [each["status"] for each in read_lines(home / "requests.jsonl")] == ["timeout"]
+    [seed_folder] = run_requests(spec, tmp_path / "run")
+    assert [each["status"] for each in read_lines(seed_folder / "requests.jsonl")] == ["timeout"]
 
 
 @pytest.mark.parametrize(

@@ -126,8 +126,8 @@ def test_damaged_files_never_give_a_traceback(score, lines):
 
 
 def test_an_overlong_line_is_refused(score, lines, monkeypatch):
-    monkeypatch.setattr("passage_eval.runs.routes_file.MAX_LINE_BYTES", 20)
+    monkeypatch.setattr("passage_eval.io.routes_file.MAX_LINE_BYTES", 20)
     assert "line 1: it is longer than the limit" in score(lines).err
     monkeypatch.undo()
-    monkeypatch.setattr("passage_eval.runs.routes_file.MAX_LINE_VALUES", 3)
+    monkeypatch.setattr("passage_eval.io.routes_file.MAX_LINE_VALUES", 3)
     assert "line 1: it holds more than the limit of 3 values" in score(lines).err

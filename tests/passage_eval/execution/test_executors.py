@@ -39,8 +39,8 @@ with LocalCluster(
 @pytest.fixture(scope="module")
 def serial(tmp_path_factory, task_folder):
     folder = tmp_path_factory.mktemp("serial")
-    [home] = run_requests(write_spec(folder, task_folder, **FIELDS), folder / "run")
-    return home
+    [seed_folder] = run_requests(write_spec(folder, task_folder, **FIELDS), folder / "run")
+    return seed_folder
 
 
 def assert_same_as_serial(run, serial):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from passage_eval.contracts import BudgetSpec, PlanResult, Scene
 from passage_eval.execution.judging import Judge
-from passage_eval.execution.planner_process import Outcome
-from passage_eval.runs.spec import ComponentControl
+from passage_eval.planners.process import Outcome
+from passage_eval.records import BudgetSpec, PlanResult, Scene
+from passage_eval.records.spec import ControlSpec
 from tests.support.shared import golden
 
 FLAT = Scene("flat", np.zeros((3, 3)), np.zeros((3, 3), bool), (0, 0), (2, 2), "elevation", 62.4)
@@ -16,7 +16,7 @@ STAGED = {
 
 
 def status(result, *, elapsed=1.0, control=None, scene=FLAT, **budget):
-    judge = Judge(BudgetSpec(**budget), control and ComponentControl(control))
+    judge = Judge(BudgetSpec(**budget), control and ControlSpec(control))
     return judge.record(scene, Outcome(result, result.status, total_wall_ms=elapsed)).status
 
 

@@ -65,20 +65,26 @@ def test_stage_rates_and_a_legal_route_that_was_not_ok(tmp_path, task_folder):
     lines = optimal_routes(task_folder, 5)
     lines[0]["stage"] = lines[1]["stage"] = "repair"
     lines[2]["stage"], lines[3]["status"] = "fallback", "timeout"
-    home = imported_run(tmp_path, task_folder, lines, n_samples=5) / "seed-none"
-    metrics = read_json(home / "metrics.json")["metrics"]
+    seed_folder = imported_run(tmp_path, task_folder, lines, n_samples=5) / "seed-none"
+    metrics = read_json(seed_folder / "metrics.json")["metrics"]
     rates = [
         metrics[f"{name}_rate"] for name in ("repair", "fallback", "direct_success", "legal_route")
     ]
     assert rates == [0.4, 0.2, 0.2, 1]
-    assert load_per_sample_npz(home / "per_sample.npz")["regret"].tolist() == [0, 0, 0, 999_999, 0]
+    assert load_per_sample_npz(seed_folder / "per_sample.npz")["regret"].tolist() == [
+        0,
+        0,
+        0,
+        999_999,
+        0,
+    ]
 
 
 def test_the_worst_routes_are_the_costliest_and_the_failed(tmp_path, task_folder):
     lines = [detoured(line) for line in optimal_routes(task_folder)[1:]]
-    home = imported_run(tmp_path, task_folder, lines) / "seed-none"
-    regret = np.sort(load_per_sample_npz(home / "per_sample.npz")["regret"])[::-1]
-    kept = read_json(home / "worst_routes.json")["routes"]
+    seed_folder = imported_run(tmp_path, task_folder, lines) / "seed-none"
+    regret = np.sort(load_per_sample_npz(seed_folder / "per_sample.npz")["regret"])[::-1]
+    kept = read_json(seed_folder / "worst_routes.json")["routes"]
     assert [route["regret"] for route in kept] == regret[:13].tolist()
 
 

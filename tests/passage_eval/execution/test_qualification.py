@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 
 from passage_eval.errors import InputError
-from passage_eval.execution.cohorts import spec_cohort
-from passage_eval.execution.qualification import qualify
-from passage_eval.runs.spec import load_spec
+from passage_eval.execution.qualification import qualify, spec_cohort
+from passage_eval.io.specs import load_spec
 from passage_eval.scoring import route_cost
 from passage_eval.search import solve
 from tests.passage_eval.workflow import (

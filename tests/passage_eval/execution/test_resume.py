@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from passage_eval.execution import run_requests, score_run_artifact
-from passage_eval.runs.request_log import RequestLog
+from passage_eval.io.request_log import RequestLog
 from tests.passage_eval.workflow import (
     assert_planners_gone,
     edited_dataset,
@@ -25,8 +25,8 @@ TASKS = [f"{task:010d}" for task in range(6)]
 @pytest.fixture(scope="module")
 def uninterrupted(tmp_path_factory, task_folder):
     folder = tmp_path_factory.mktemp("uninterrupted")
-    [home] = run_requests(write_spec(folder, task_folder), folder / "run")
-    return route_hashes(home)
+    [seed_folder] = run_requests(write_spec(folder, task_folder), folder / "run")
+    return route_hashes(seed_folder)
 
 
 def interrupt(spec, output, monkeypatch, saved):
@@ -116,12 +116,12 @@ def test_resume_finishes_a_series_that_was_being_closed(
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("passage_eval.runs.request_log.digests", no_space)
+        patch.setattr("passage_eval.io.request_log.digests", no_space)
         assert "No space" in refusal("run", "--spec", spec_file(), "--output", tmp_path / "run")
-    [home] = run_requests(spec_file(), tmp_path / "run", resume=True)
-    assert route_hashes(home) == uninterrupted
+    [seed_folder] = run_requests(spec_file(), tmp_path / "run", resume=True)
+    assert route_hashes(seed_folder) == uninterrupted
     assert (tmp_path / "calls.txt").read_text().split() == TASKS
-    assert score_run_artifact(home)[None]["status_counts"] == {"ok": 6}
+    assert score_run_artifact(seed_folder)[None]["status_counts"] == {"ok": 6}
 
 
 def test_resume_refuses_whatever_has_changed(spec_file, tmp_path, task_folder, monkeypatch):

@@ -162,7 +162,7 @@ def test_a_mapping_is_a_spec_whose_paths_start_here(spec_file, tmp_path, monkeyp
     spec = json.loads(spec_file().read_text())
     monkeypatch.chdir(tmp_path)
     (tmp_path / "random.py").write_text("raise SystemExit('not the standard module')")
-    assert [str(home.name) for home in run_requests(spec, "run")] == ["seed-none"]
+    assert [str(seed_folder.name) for seed_folder in run_requests(spec, "run")] == ["seed-none"]
     assert score_run_artifact("run")[None]["latency"] is None
 
 
@@ -174,6 +174,6 @@ def test_a_planner_gets_the_stored_tensor_under_any_calibration(spec_file, tmp_p
     dataset = edited_dataset(task_folder, tmp_path / "data", recalibrate)
     fresh = {"reference_policy": "independent_analytic_reference", "reference_cohort_id": "own"}
     spec = spec_file(faults={0: "reports_its_input"}, dataset_path="data", n_samples=1, **fresh)
-    [home] = run_requests(spec, tmp_path / "run")
-    [record], [scene] = read_lines(home / "requests.jsonl"), scenes_of(dataset, 1)
+    [seed_folder] = run_requests(spec, tmp_path / "run")
+    [record], [scene] = read_lines(seed_folder / "requests.jsonl"), scenes_of(dataset, 1)
     assert record["diagnostics"]["tensor"] == scene.input_tensor.tolist()

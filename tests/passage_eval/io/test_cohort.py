@@ -13,8 +13,7 @@ import pytest
 
 from passage_eval.errors import InputError
 from passage_eval.io import open_cohort
-from passage_eval.io.cohort import scene_fingerprint
-from passage_eval.io.dataset import load_val_scenes
+from passage_eval.io.dataset import load_val_scenes, scene_fingerprint
 from passage_eval.io.layout import PROVENANCE_KEY, SOLVERS, VARIANTS
 from passage_eval.search import solve
 from tests.passage_eval.io.released import COST, row, tensor_bytes, write_shard

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passage_eval.contracts import Scene
 from passage_eval.errors import InputError
 from passage_eval.limits import MAX_ROUTE_CELLS
+from passage_eval.records import Scene
 from passage_eval.scoring import check_route, route_geometry, scene_strata, score_route
 from tests.passage_eval.golden import assert_close, cases, ridge
 

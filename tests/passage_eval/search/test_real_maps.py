@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from passage_eval.baselines import CanonicalAStarPlanner
-from passage_eval.contracts import DEFAULT_WEIGHTS
+from passage_eval.records import DEFAULT_WEIGHTS
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import solve
 from tests.passage_eval.graph_oracle import costs_from

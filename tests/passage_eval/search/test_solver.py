@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from passage_eval.contracts import GraphSpec, PlanRequest, Scene
+from passage_eval.records import GraphSpec, PlanRequest, Scene
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import cost_to_go, solve
-from passage_eval.search.tolls import ring_tolls
+from passage_eval.search.kernels import ring_tolls
 from tests.passage_eval.golden import MODELS, assert_close, cases, mask_of, ridge
 from tests.passage_eval.graph_oracle import MOVES, costs_from, edge_cost
 from tests.passage_eval.terrain import hills, make_scene

@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passage_eval.contracts import Floats, Mask
-from passage_eval.contracts.grids import as_obstacles, as_plane
 from passage_eval.limits import MAX_SIDE
-from passage_eval.pooling import primary_metrics_from_arrays, regret_summary
-from passage_eval.scoring.geometry import route_geometry, route_overlap
+from passage_eval.pooling.totals import as_columns, pooled, primary_metrics_from_arrays
+from passage_eval.records import Floats, Mask
+from passage_eval.records.grids import as_obstacles, as_plane
+from passage_eval.scoring.geometry import route_geometry
+from passage_eval.scoring.metrics import METRICS, Attempt, task_row
 from passage_eval.scoring.regret import apply_censored_penalty, cost_regret
 from passage_eval.scoring.routes import RouteCheck, check_route_on, route_array
+from passage_eval.scoring.task import score_checked
 
 __all__ = [
     "compute_primary_metrics",
@@ -50,28 +52,17 @@ def compute_primary_metrics(
     """
     checks = _checks(predicted_paths, starts, goals, obstacles)
     references = _checks(oracle_paths, starts, goals, obstacles)
-    legal = np.array([check.valid for check in checks])
+    legal = [check.valid for check in checks]
     costs = apply_censored_penalty(predicted_costs, oracle_costs, decoder_succeeded=legal)
-    valid = legal & np.isfinite(predicted_costs)
-    assd, h95, iou = np.full((3, len(checks)), np.nan)
+    cost_regret(costs, oracle_costs)  # refuses a cost below its reference
+    finite, optima = np.isfinite(predicted_costs), np.asarray(oracle_costs, dtype=np.float64)
+    rows = []
     for task, (check, reference) in enumerate(zip(checks, references, strict=True)):
         if reference.cells is None or reference.violation:
             raise ValueError(f"task {task}: the reference is illegal: {reference.problem}")
-        if check.cells is not None and valid[task]:
-            assd[task], h95[task] = route_geometry(check.cells, reference.cells)
-            iou[task] = route_overlap(check.cells, reference.cells)
-    return primary_metrics_from_arrays(
-        {
-            "regret": cost_regret(costs, oracle_costs),
-            "assd": assd,
-            "h95": h95,
-            "iou": iou,
-            "success": [check.connected for check in checks],
-            "obstacle_violation": [check.violation for check in checks],
-            "valid_path": valid,
-            "obstacle_cells": [check.obstacle_cells for check in checks],
-        }
-    )
+        score = score_checked(check, costs[task], reference.cells, optima[task], ok=finite[task])
+        rows.append(task_row(Attempt(score)))
+    return primary_metrics_from_arrays(as_columns(rows))
 
 
 def cost_regret_summary(
@@ -82,9 +73,10 @@ def cost_regret_summary(
     >>> cost_regret_summary([100, 150, 300], [100, 100, 100])["cost_regret_median"]
     0.5
     """
-    if oracle_costs is not None:
-        return regret_summary(cost_regret(predicted_costs, oracle_costs))
-    return regret_summary(np.asarray(predicted_costs, dtype=np.float64))
+    regret = predicted_costs if oracle_costs is None else cost_regret(predicted_costs, oracle_costs)
+    if not (np.ndim(regret) == 1 and np.size(regret) and np.isfinite(regret).all()):
+        raise ValueError("need one finite regret per task, for one or more tasks")
+    return {m.name: pooled(m, {"regret": regret}) for m in METRICS if m.column == "regret"}
 
 
 def path_assd(predicted_paths: Any, oracle_paths: Any) -> float | Floats:

@@ -1,4 +1,4 @@
-"""Running work on threads, on a Dask cluster or on any `concurrent.futures.Executor`."""
+"""Long jobs: running them on threads, Dask or any executor, and following their progress."""
 
 import os
 import warnings
@@ -13,6 +13,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
 from passage_eval.errors import InputError, InputWarning
@@ -145,3 +146,14 @@ def _window(executor: Executor) -> int:
     if isinstance(executor, DaskExecutor):
         return 2 * executor.threads()
     return 2 * int(getattr(executor, "_max_workers", os.cpu_count() or 1))
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Callbacks, silent by default: `announce(sentence)` and `progress(stage, done, total)`."""
+
+    announce: Callable[[str], None] = lambda sentence: None
+    progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+
+
+SILENT = Observer()

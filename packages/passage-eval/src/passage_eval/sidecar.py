@@ -10,9 +10,9 @@ import msgspec
 
 from evalcore.schemas import check_format_version
 from evalcore.storage import canonical_hash, to_json, to_jsonable, write_json
-from passage_eval.contracts import DEFAULT_SEEDS
 from passage_eval.errors import InputError
 from passage_eval.limits import MAX_SIDECAR_BYTES
+from passage_eval.records import DEFAULT_SEEDS
 
 __all__ = ["ReproducibilitySidecar", "compute_calibration_decisions_hash"]
 

@@ -5,8 +5,8 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from passage_eval.contracts import Mask, PlanRequest
-from passage_eval.io.cohort import Cohort
+from passage_eval.io.dataset import Cohort
+from passage_eval.records import Mask, PlanRequest
 from passage_eval.search import cost_to_go, solve
 
 __all__ = ["TrainingDataset", "TrainingExample", "cost_to_go"]

@@ -19,7 +19,8 @@ from evalcore.stats import (
     percentile_estimate,
     quantile,
 )
-from passage_eval.contracts import Floats
+from passage_eval.errors import InputError
+from passage_eval.records import Floats
 
 __all__ = [
     "TrustworthinessAxis",
@@ -61,7 +62,7 @@ def stability_cv(p90_per_seed: ArrayLike, *, threshold: float = 0.25) -> Trustwo
     values = _finite(p90_per_seed, "p90_per_seed")
     mean, spread = float(values.mean()), float(values.std()) if np.ptp(values) else 0.0
     if spread and mean <= 0:
-        raise ValueError("p90_per_seed must have a positive mean")
+        raise InputError("p90_per_seed must have a positive mean")
     value = math.nan if len(values) < 2 else spread and spread / mean
     extras = {"mean": mean, "std": spread, "threshold": threshold}
     return TrustworthinessAxis(
@@ -122,9 +123,9 @@ def odd_boundary_delta(
     """
     values, strata = _finite(metric, "metric"), _finite(stratifier, "stratifier")
     if len(values) != len(strata):
-        raise ValueError(f"metric has {len(values)} values, but stratifier has {len(strata)}")
+        raise InputError(f"metric has {len(values)} values, but stratifier has {len(strata)}")
     if not 0 < top_quantile < 1:
-        raise ValueError(f"top_quantile must lie strictly between 0 and 1; got {top_quantile}")
+        raise InputError(f"top_quantile must lie strictly between 0 and 1; got {top_quantile}")
     threshold = quantile(strata, 1 - top_quantile)
     extreme, units = strata >= threshold, _units(blocks, values)
     interval = paired_bootstrap(
@@ -150,7 +151,7 @@ def oracle_relative_efficiency(planner_ms: ArrayLike, oracle_ms: ArrayLike) -> T
     planner, oracle = _finite(planner_ms, "planner_ms"), _finite(oracle_ms, "oracle_ms")
     medians = {"planner_p50_ms": quantile(planner, 0.5), "oracle_p50_ms": quantile(oracle, 0.5)}
     if min(medians.values()) <= 0:
-        raise ValueError("latencies must be positive")
+        raise InputError("latencies must be positive")
     value = medians["oracle_p50_ms"] / medians["planner_p50_ms"]
     return TrustworthinessAxis("Eff", "latency_p50_ratio", value, value < 1, len(planner), medians)
 
@@ -158,7 +159,7 @@ def oracle_relative_efficiency(planner_ms: ArrayLike, oracle_ms: ArrayLike) -> T
 def _finite(values: ArrayLike, name: str) -> Floats:
     vector = np.asarray(values, dtype=np.float64)
     if vector.ndim != 1 or not len(vector) or not np.isfinite(vector).all():
-        raise ValueError(f"{name} must be a list of one or more finite numbers")
+        raise InputError(f"{name} must be a list of one or more finite numbers")
     return vector
 
 

@@ -15,7 +15,7 @@ from passage_eval.baselines.stages import (
     remaining,
     walk_result,
 )
-from passage_eval.contracts import BudgetSpec, PlanRequest, PlanResult
+from passage_eval.records import BudgetSpec, PlanRequest, PlanResult
 
 
 class CanonicalAStarPlanner(Baseline):

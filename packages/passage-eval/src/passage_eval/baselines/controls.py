@@ -19,7 +19,7 @@ from passage_eval.baselines.stages import (
     join_to_goal,
     remaining,
 )
-from passage_eval.contracts import Cells, Floats, PlanRequest, PlanResult
+from passage_eval.records import Cells, Floats, PlanRequest, PlanResult
 from passage_eval.scoring import check_route, route_array
 from passage_eval.search import cost_to_go
 

@@ -16,9 +16,8 @@ from passage_eval.baselines.stages import (
     remaining,
     walk_result,
 )
-from passage_eval.contracts import Floats, PlanRequest, PlanResult
-from passage_eval.contracts.grids import as_plane
-from passage_eval.contracts.tensor import Tensor
+from passage_eval.records import Floats, PlanRequest, PlanResult
+from passage_eval.records.grids import Tensor, as_plane
 from passage_eval.search.best_first import best_first
 
 REG_COST_SCALE = 897803.25

@@ -8,16 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from passage_eval.contracts import (
-    Cell,
-    Cells,
-    Mask,
-    PlannerOutput,
-    PlanRequest,
-    PlanResult,
-    Scene,
-)
-from passage_eval.contracts.grids import NEIGHBOURS
+from passage_eval.records import Cell, Cells, Mask, PlannerOutput, PlanRequest, PlanResult, Scene
+from passage_eval.records.grids import NEIGHBOURS
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import Limits, Solution, solve
 from passage_eval.search.best_first import best_first

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from passage_eval.build.tiles import Tile
-from passage_eval.contracts import Cell, Mask
-from passage_eval.contracts.tensor import CALIBRATION
 from passage_eval.io.blocks import cell_name, geo_cell
 from passage_eval.io.dem import Heights
 from passage_eval.io.layout import Location
+from passage_eval.records import Cell, Mask
+from passage_eval.records.grids import CALIBRATION
 
 START_RULES = ("uniform", "height")
 

@@ -11,15 +11,13 @@ from pathlib import Path
 
 from evalcore.schemas import Provenance
 from passage_eval.build.crops import START_RULES
-from passage_eval.build.overlap import check_disjoint
 from passage_eval.build.scenes import Recipe, iter_rows, make_rows
-from passage_eval.build.sheets import lay_sheets
+from passage_eval.build.sheets import check_disjoint, lay_sheets
 from passage_eval.build.tiles import apportion, divide_blocks, lay_tiles
 from passage_eval.errors import InputError, InputWarning
 from passage_eval.io import layout
 from passage_eval.io.dem import METRES_PER_UNIT, Dem
-from passage_eval.io.splits import built_provenance, replacing_splits
-from passage_eval.io.writer import Row, write_split
+from passage_eval.io.writer import Row, built_provenance, replacing_splits, write_split
 from passage_eval.limits import MAX_SCENE_SPAN_M, MAX_SCENES, MAX_SIDE, MIN_CELL_M
 from passage_eval.parallel import map_ordered
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from passage_eval.contracts import Cell, Cells, Mask
+from passage_eval.records import Cell, Cells, Mask
 
 MAX_COVERAGE = 0.30
 

@@ -9,11 +9,11 @@ import numpy as np
 from passage_eval.build.crops import Crop, CropDrawer
 from passage_eval.build.obstacles import draw_obstacles
 from passage_eval.build.tiles import Tile
-from passage_eval.contracts import Cell, GraphSpec, Scene
-from passage_eval.contracts.tensor import CALIBRATION, decode_heights, encode_tensor
 from passage_eval.errors import InputError
 from passage_eval.io import layout
 from passage_eval.io.writer import Row, encode_row
+from passage_eval.records import Cell, GraphSpec, Scene
+from passage_eval.records.grids import CALIBRATION, decode_heights, encode_tensor
 from passage_eval.search import solve
 
 _ATTEMPTS = 100

@@ -6,9 +6,9 @@ across, and each gets a transverse Mercator projection centred on it.
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +17,10 @@ from rasterio.crs import CRS
 from rasterio.enums import Resampling
 from rasterio.windows import Window
 
-from passage_eval.contracts import Floats
+from passage_eval.errors import InputError
 from passage_eval.io.dem import Dem, Heights, reading
 from passage_eval.limits import MAX_SHEETS
+from passage_eval.records import Floats
 
 _LON_LAT = "EPSG:4326"
 _SHEET_SPAN_M = 300_000
@@ -30,6 +31,9 @@ _EDGE_POINTS = 17
 
 # rasterio edits the warning filters while it warps an array, which threads must not do at once.
 _ONE_WARP_AT_A_TIME = threading.Lock()
+# Neighbouring files often share a rim of a few cells.
+_RIM = 0.01
+_PROBES = np.reshape(np.meshgrid(*[np.linspace(_RIM, 1 - _RIM, 17)] * 2), (2, -1))
 
 
 @dataclass(frozen=True)
@@ -219,3 +223,27 @@ def _apply(transform: Affine, cols: ArrayLike, rows: ArrayLike) -> Floats:
 def _moved(transform: Affine, window: Window) -> Affine:
     x, y = _apply(transform, window.col_off, window.row_off)[:, 0].tolist()
     return Affine(transform.a, transform.b, x, transform.d, transform.e, y)
+
+
+def check_disjoint(sheets: Sequence[Sheet]) -> None:
+    """Raise `InputError` if a sheet reaches inside the rim of another file's."""
+    if len({sheet.dem.path for sheet in sheets}) < 2:
+        return
+    probes = [sheet.lon_lat(*_PROBES * [[sheet.cols], [sheet.rows]]) for sheet in sheets]
+    on_globe = np.array([on_unit_sphere(points).T for points in probes])
+    centres = on_globe.mean(axis=1)
+    radii = np.linalg.norm(on_globe - centres[:, None], axis=2).max(axis=1)
+    for sheet, points, centre, radius in zip(sheets, probes, centres, radii, strict=True):
+        near = np.linalg.norm(centres - centre, axis=1) < radii + radius
+        for other in compress(sheets, near):
+            if other.dem.path != sheet.dem.path and _holds_any(other, points):
+                raise InputError(
+                    f"{sheet.dem.path.name} and {other.dem.path.name} overlap, so blocks and "
+                    "splits would share ground; merge them first, as `gdalwarp a.tif b.tif "
+                    "merged.tif` does"
+                )
+
+
+def _holds_any(sheet: Sheet, lon_lat: Floats) -> bool:
+    shares = sheet.position(lon_lat) / np.maximum([[sheet.cols], [sheet.rows]], 1)
+    return bool((np.abs(shares - 0.5) < 0.5 - _RIM).all(axis=0).any())

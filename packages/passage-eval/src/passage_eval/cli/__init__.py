@@ -21,7 +21,7 @@ app = typer.Typer(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit code: 0 done, 1 a check failed, 2 bad input or usage."""
+    """Run a command and return its exit code, as `passage-eval --help` lists them."""
     return console.run(lambda: app(argv, prog_name="passage-eval", standalone_mode=False))
 
 
@@ -32,10 +32,10 @@ def overview(
 ) -> None:
     """Score terrain path planners against exact A*.
 
-    Exit codes: 0 done, 1 a check failed, 2 bad input or usage.
+    Exit codes: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 a bug in passage-eval.
     """
     if version or context.invoked_subcommand is None:
-        console.say(f"passage-eval {__version__}" if version else context.get_help())
+        console.print_result(f"passage-eval {__version__}" if version else context.get_help())
         raise typer.Exit
 
 
@@ -44,14 +44,14 @@ def demo(
     output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("passage-eval-demo"),
 ) -> None:
     """Compare two planners on real terrain, and write the report."""
-    from passage_eval.demo import DESCRIPTION, prepare_demo
+    from passage_eval.demo import DESCRIPTION, prepared_demo
 
-    commands = prepare_demo(output)
-    console.say(DESCRIPTION)
-    for arguments in commands:
-        console.say(f"\n$ passage-eval {shlex.join(arguments)}")
-        if code := main(arguments):
-            raise typer.Exit(code)
+    with prepared_demo(output) as commands:
+        console.print_result(DESCRIPTION)
+        for arguments in commands:
+            console.print_result(f"\n$ passage-eval {shlex.join(arguments)}")
+            if code := main(arguments):
+                raise typer.Exit(code)
 
 
 for command in (

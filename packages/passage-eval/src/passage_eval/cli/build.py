@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from evalcore.tables import Table
 from passage_eval.cli import console
 from passage_eval.cli.options import AsJson, Scheduler, Workers
 from passage_eval.errors import InputError
@@ -64,18 +65,19 @@ def build(
             progress=lambda: observer.progress("scenes", next(finished), n_samples),
         )
 
+    console.print_written(output)
     if as_json:
         console.print_json(summary)
     else:
-        console.say(
-            f"Wrote {resolution}×{resolution} scenes of {cell_size:g} m cells to {output}. "
+        console.print_result(
+            f"Scenes are {resolution}×{resolution} cells of {cell_size:g} m. "
             f"A block is a {summary.block_kind}."
         )
         rows = [(name, made.n_scenes, made.n_blocks) for name, made in summary.splits.items()]
-        console.print_table(("split", "scenes", "blocks"), rows)
+        console.print_result(Table(("split", "scenes", "blocks"), rows).text())
     for name, made in summary.splits.items():
         if name in ("validation", "test") and made.n_blocks < FEW_UNITS:
-            console.tell(
+            console.print_notice(
                 f"warning: {name} has only {made.n_blocks} of the {FEW_UNITS} blocks that reliable "
                 "intervals need; use a smaller --resolution, more terrain or more scenes"
             )

@@ -68,7 +68,7 @@ def compare(
     """Give the verdict on each pair of runs, scoring them first if need be."""
     from passage_eval.comparison.compare import compare_runs
     from passage_eval.comparison.resampling import Resampling
-    from passage_eval.comparison.scored_run import load_scored_run
+    from passage_eval.comparison.runs import load_scored_run
     from passage_eval.comparison.strata import read_strata_spec
     from passage_eval.reporting.text import terminal_report
 
@@ -94,10 +94,11 @@ def compare(
     )
     if output:
         result.write(output)
+        console.print_written(output)
     if as_json:
         console.print_json(result)
     else:
-        console.say(terminal_report(result))
+        console.print_result(terminal_report(result))
 
 
 def report(
@@ -113,8 +114,8 @@ def report(
     from passage_eval.comparison.compare import compare_runs
     from passage_eval.comparison.records import Comparison
     from passage_eval.comparison.resampling import Resampling
-    from passage_eval.comparison.scored_run import load_scored_run
-    from passage_eval.reporting.writing import write_report
+    from passage_eval.comparison.runs import load_scored_run
+    from passage_eval.reporting.page import write_report
 
     _check_output(output, compare, [run] if run else [])
     if compare and not run:
@@ -124,7 +125,7 @@ def report(
     else:
         raise InputError("give either --compare or --run")
     write_report(comparison, output, format.value if format else None, worst=worst)
-    console.say(f"Wrote {output}.")
+    console.print_written(output)
 
 
 def trustworthiness(
@@ -138,9 +139,9 @@ def trustworthiness(
     as_json: AsJson = False,
 ) -> None:
     """Assess stability over seeds, new geography, the hardest tasks, and speed against A*."""
-    from passage_eval.comparison.scored_run import load_scored_run
+    from passage_eval.comparison.runs import load_scored_run
     from passage_eval.comparison.trust import assess
-    from passage_eval.reporting.sections import trust_table
+    from passage_eval.reporting.tables import trust_table
 
     axes, notes = assess(
         load_scored_run(run),
@@ -150,11 +151,13 @@ def trustworthiness(
     if as_json:
         console.print_json({"axes": axes, "notes": notes})
     else:
-        console.say("\n".join([trust_table(axes).text(), *(f"Note: {note}" for note in notes)]))
+        console.print_result(
+            "\n".join([trust_table(axes).text(), *(f"Note: {note}" for note in notes)])
+        )
 
 
 def _check_output(output: Path | None, source: Path | None, runs: list[Path]) -> None:
-    from passage_eval.runs.folders import is_run_file
+    from passage_eval.io.folders import is_run_file
 
     if output is None or not output.exists():
         return

@@ -9,7 +9,7 @@ from passage_eval.cli import console
 from passage_eval.cli.options import AsJson, Resume, Scheduler, SpecFile, Workers
 from passage_eval.cli.running import print_scores
 from passage_eval.errors import InputError
-from passage_eval.runs import DEFAULT_RESULTS_ROOT
+from passage_eval.records import DEFAULT_RESULTS_ROOT
 
 Root = Annotated[Path, typer.Option(help="The leaderboard's folder: a spec's results_root.")]
 
@@ -27,11 +27,11 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Run and score a spec, and enter each seed on the leaderboard with its sidecar."""
-    from passage_eval.execution.offline import score_run
     from passage_eval.execution.runner import run_spec
+    from passage_eval.execution.scoring import score_run
+    from passage_eval.io.specs import load_spec
     from passage_eval.leaderboard.from_run import new_run_folder, submit_run
     from passage_eval.parallel import open_executor
-    from passage_eval.runs.spec import load_spec
 
     if resume and output is None:
         raise InputError("--resume needs --output: the folder of the run to finish")
@@ -59,11 +59,11 @@ def leaderboard(
     if as_json:
         console.print_json(rows)
     else:
-        console.say("\n\n".join(f"{title}\n{table.text()}" for title, table in boards))
+        console.print_result("\n\n".join(f"{title}\n{table.text()}" for title, table in boards))
 
 
 def rebuild(root: Root = _DEFAULT_ROOT) -> None:
     """Write leaderboard.csv again from the stored entries."""
     from passage_eval.leaderboard import rebuild_leaderboard
 
-    console.say(f"Wrote {rebuild_leaderboard(root)}.")
+    console.print_written(rebuild_leaderboard(root))

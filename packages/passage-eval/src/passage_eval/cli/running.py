@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalcore.tables import Table
 from passage_eval.cli import console
 from passage_eval.cli.options import AsJson, Resume, Scheduler, SpecFile, Workers
 from passage_eval.errors import InputError
 
 if TYPE_CHECKING:
-    from passage_eval.runs.scores import SeriesScore
+    from passage_eval.records.runs import SeriesScore
 
 
 class CoordinateOrder(StrEnum):
@@ -20,15 +21,16 @@ class CoordinateOrder(StrEnum):
 
 
 def init_spec(
-    out: Annotated[Path, typer.Option("--out", "--output", help="The file to write.")] = Path(
+    out: Annotated[Path, typer.Option("--output", "--out", help="The file to write.")] = Path(
         "spec.yaml"
     ),
 ) -> None:
     """Write a starter run spec."""
-    from passage_eval.runs.starter import write_starter_spec
+    from passage_eval.io.specs import write_starter_spec
 
     write_starter_spec(out)
-    console.say(f"Wrote {out}. Name your planner and your tasks in it, then try `conform`.")
+    console.print_written(out)
+    console.print_result("Name your planner and your tasks in it, then try `conform`.")
 
 
 def conform(
@@ -37,15 +39,15 @@ def conform(
     as_json: AsJson = False,
 ) -> None:
     """Check the harness, then the planner on one task. Exits 1 if a check fails."""
-    from passage_eval import conformance
-    from passage_eval.runs.spec import load_spec
+    from passage_eval.execution import conformance
+    from passage_eval.io.specs import load_spec
 
     result = conformance.conform(load_spec(spec), output)
     if as_json:
         console.print_json(result)
     else:
         rows = [(c.name, "pass" if c.passed else "FAIL", c.detail) for c in result.checks]
-        console.print_table(["check", "result", "detail"], rows)
+        console.print_result(Table(["check", "result", "detail"], rows).text())
     if not result.passed:
         raise typer.Exit(console.GATE_FAILED)
 
@@ -60,20 +62,22 @@ def run(
 ) -> None:
     """Qualify the references, run the planner on every task, and save each request."""
     from passage_eval.execution.runner import run_spec
+    from passage_eval.io.specs import load_spec
     from passage_eval.parallel import open_executor
-    from passage_eval.runs.spec import load_spec
 
     source = load_spec(spec)
     with open_executor(workers, scheduler) as executor, console.observer(as_json) as observer:
         try:
-            homes = run_spec(source, output, resume=resume, executor=executor, observer=observer)
+            seed_folders = run_spec(
+                source, output, resume=resume, executor=executor, observer=observer
+            )
         except KeyboardInterrupt:
-            console.tell("Interrupted. Add --resume to finish the run.")
+            console.print_notice("Interrupted. Add --resume to finish the run.")
             raise
     if as_json:
-        console.print_json({"seed_folders": [str(home) for home in homes]})
+        console.print_json({"seed_folders": [str(seed_folder) for seed_folder in seed_folders]})
     else:
-        console.say(f"Saved to {output}.")
+        console.print_result(f"Saved to {output}.")
 
 
 def score(
@@ -95,8 +99,8 @@ def score(
 ) -> None:
     """Score saved routes. The planner is never loaded."""
     from passage_eval.execution.importing import import_routes
-    from passage_eval.execution.offline import score_run
-    from passage_eval.runs.spec import load_spec
+    from passage_eval.execution.scoring import score_run
+    from passage_eval.io.specs import load_spec
 
     with console.observer(as_json) as observer:
         if run and not (routes or spec):
@@ -116,22 +120,23 @@ def export_tasks(
 ) -> None:
     """Write a spec's tasks without their references, for a planner that runs elsewhere."""
     from passage_eval.execution import export
-    from passage_eval.runs.spec import load_spec
+    from passage_eval.io.specs import load_spec
 
     with console.observer() as observer:
         count = export.export_tasks(load_spec(spec), output, observer)
-    console.say(f"Wrote {count:,} tasks to {output}.")
+    console.print_written(output)
+    console.print_result(f"Exported {count:,} tasks.")
 
 
 def print_scores(scores: "list[SeriesScore]", as_json: bool) -> None:
-    from passage_eval.reporting import sections
-    from passage_eval.runs.failures import FailureCounts
+    from passage_eval.pooling.tally import FailureCounts
+    from passage_eval.reporting import tables
 
-    console.warn(note for score in scores for note in score.notes)
+    console.print_warnings(note for score in scores for note in score.notes)
     if as_json:
         console.print_json(scores)
         return
-    console.say(sections.seed_scores_table(scores).text())
+    console.print_result(tables.seed_scores_table(scores).text())
     if failures := FailureCounts(f for score in scores for f in score.failures).most_common():
-        table = sections.failures_table((scores[0].method_name, failure) for failure in failures)
-        console.say(f"\n{table.text()}")
+        table = tables.failures_table((scores[0].method_name, failure) for failure in failures)
+        console.print_result(f"\n{table.text()}")

@@ -1,21 +1,23 @@
-"""Comparing every pair of a list of scored runs."""
+"""Summarising each of a list of scored runs, and comparing every pair."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import combinations
+from itertools import chain, combinations, zip_longest
 
 import numpy as np
 
 from evalcore.stats import FEW_UNITS
-from passage_eval.comparison.matching import check_comparable, pair_seeds
-from passage_eval.comparison.records import CohortSummary, Comparison
-from passage_eval.comparison.resampling import Resampling
-from passage_eval.comparison.scored_run import ScoredRun
-from passage_eval.comparison.strata import StrataSpec
-from passage_eval.comparison.summary import summarise
+from passage_eval.comparison.records import CohortSummary, Comparison, PlannerSummary
+from passage_eval.comparison.resampling import Resampling, one_block
+from passage_eval.comparison.runs import ScoredRun, check_comparable, pair_seeds
+from passage_eval.comparison.strata import StrataSpec, stratify
 from passage_eval.comparison.verdict import judge_pair
-from passage_eval.contracts import Floats
+from passage_eval.io import folders
+from passage_eval.pooling.tally import FailureCounts
+from passage_eval.pooling.totals import metric_statistic
+from passage_eval.records import Floats
+from passage_eval.records.runs import WORST_KEPT, WorstRoute, WorstRoutes
 from passage_eval.scoring import CENSOR_FACTOR
 
 _LARGEST_BLOCK_SHARE = 0.1
@@ -116,3 +118,45 @@ def _run_notes(name: str, run: ScoredRun) -> list[str]:
 def _is_blended(regret: Floats) -> bool:
     below, above = (np.quantile(regret, [0.5, 0.9], method=way) for way in ("lower", "higher"))
     return bool(((below < above) & (above == CENSOR_FACTOR - 1)).any())
+
+
+def summarise(
+    run: ScoredRun, name: str, resampling: Resampling, strata: StrataSpec | None
+) -> PlannerSummary:
+    spec, scores = run.manifest.spec, [seed.score for seed in run.seeds]
+    blocks = run.blocks or one_block(len(run.sample_ids))
+    differing = sum(score.routes_differing_between_repeats for score in scores)
+    return PlannerSummary(
+        name=name,
+        seeds=[score.seed for score in scores if score.seed is not None],
+        procedure_id=run.manifest.procedure_id,
+        component_control=spec.component_control.variant if spec.component_control else None,
+        budget={key: limit for key, limit in spec.budget.items() if limit is not None},
+        metrics={
+            metric.name: resampling.estimate(
+                [metric_statistic(metric, seed.tasks, blocks) for seed in run.seeds], blocks
+            )
+            for metric in run.metrics
+        },
+        n_samples=len(run.sample_ids),
+        n_path_valid=[int(seed.tasks["valid_path"].sum()) for seed in run.seeds],
+        latency=run.latency,
+        status_counts=dict(sum((Counter(score.status_counts) for score in scores), Counter())),
+        failures=FailureCounts(chain(*(score.failures for score in scores))).most_common(),
+        routes_differing_between_repeats=differing if run.manifest.repeats > 1 else None,
+        strata=stratify(run, strata) if strata else [],
+        worst=_worst_routes(run),
+    )
+
+
+def _worst_routes(run: ScoredRun) -> list[WorstRoute]:
+    """Failures and costly legal routes in turn, each task once."""
+    routes = chain(
+        *(WorstRoutes.read(seed.folder / folders.WORST_ROUTES).routes for seed in run.seeds)
+    )
+    by_task: dict[str, WorstRoute] = {}
+    for route in sorted(routes, key=lambda route: -route.regret):
+        by_task.setdefault(route.sample_id, route)
+    failed = [route for route in by_task.values() if route.status != "ok"]
+    costly = [route for route in by_task.values() if route.status == "ok"]
+    return [route for route in chain(*zip_longest(failed, costly)) if route][:WORST_KEPT]

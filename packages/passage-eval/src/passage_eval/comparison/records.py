@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta
 
 from evalcore.schemas import Estimate
-from passage_eval.pooling import PRIMARY_METRICS
-from passage_eval.runs.scores import Failure, Latency, WorstRoute
-from passage_eval.runs.stored import Stored
+from passage_eval.records.runs import Failure, Latency, WorstRoute
+from passage_eval.records.stored import Stored
+from passage_eval.scoring.metrics import PRIMARY_METRICS
 
 IntervalStatus = Literal["estimated", "unknown_geographic_blocks", "insufficient_blocks", "empty"]
 

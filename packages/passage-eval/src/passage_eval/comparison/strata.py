@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passage_eval.comparison.records import Stratum
-from passage_eval.comparison.scored_run import ScoredRun
-from passage_eval.contracts import Floats, Mask
-from passage_eval.runs.documents import DOCUMENT_VERSION, read_document
+from passage_eval.comparison.runs import ScoredRun
+from passage_eval.io.specs import read_document
+from passage_eval.records import Floats, Mask
+from passage_eval.records.spec import DOCUMENT_VERSION
 
 Axis = Literal["elev_std", "obstacle_fraction", "endpoint_separation_normalized"]
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from passage_eval import trustworthiness as axes
-from passage_eval.comparison.matching import check_comparable, latency_obstacle
-from passage_eval.comparison.scored_run import ScoredRun
+from passage_eval.comparison.runs import ScoredRun, check_comparable, latency_obstacle
 from passage_eval.comparison.strata import AXIS_COLUMNS
-from passage_eval.contracts import Floats
 from passage_eval.errors import InputError
+from passage_eval.records import Floats
 
 
 def assess(

@@ -7,15 +7,14 @@ from typing import Any
 import msgspec
 
 from evalcore.schemas import Estimate
-from passage_eval import paired
-from passage_eval.comparison.contrasts import secondary_contrasts
-from passage_eval.comparison.matching import SeedPairs, latency_obstacle, pair_seeds
+from passage_eval.comparison import primary
+from passage_eval.comparison.deltas import BootstrapDelta
 from passage_eval.comparison.records import MetricVerdict, Pair
-from passage_eval.comparison.resampling import Resampling
-from passage_eval.comparison.scored_run import ScoredRun
+from passage_eval.comparison.resampling import Resampling, secondary_contrasts
+from passage_eval.comparison.runs import ScoredRun, SeedPairs, latency_obstacle, pair_seeds
 from passage_eval.errors import InputError
-from passage_eval.pooling import PRIMARY_METRICS
-from passage_eval.runs.folders import seed_name
+from passage_eval.io.folders import seed_name
+from passage_eval.scoring.metrics import PRIMARY_METRICS
 
 
 def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: Resampling) -> Pair:
@@ -23,6 +22,7 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
     notes = [f"Latency is not compared: {obstacle}."] if obstacle else []
     if a.manifest.spec.limits() != b.manifest.spec.limits():
         notes.append(f"The budgets differ: ({_budget(a)}) against ({_budget(b)}).")
+    others = [metric for metric in a.metrics if not metric.family and metric in b.metrics]
     pair = Pair(
         a=names[0],
         b=names[1],
@@ -32,7 +32,7 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
         paired_test=None,
         test_assumptions=None,
         metrics={},
-        contrasts=secondary_contrasts(pairs, blocks, resampling, with_latency=not obstacle),
+        contrasts=secondary_contrasts(pairs, blocks, resampling, others, with_latency=not obstacle),
         notes=notes,
     )
     if blocks is None or blocks.count < 2:
@@ -58,7 +58,7 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
 
 def _six_metrics(
     pairs: SeedPairs, run: ScoredRun, resampling: Resampling
-) -> paired.PrimaryComparison:
+) -> primary.PrimaryComparison:
     ours, theirs = ({n: pair[side].tasks for n, pair in enumerate(pairs)} for side in (0, 1))
     shared: dict[str, Any] = {
         "blocks": run.block_ids,
@@ -66,19 +66,19 @@ def _six_metrics(
         "seeds": tuple(ours),
     }
     try:
-        p_values = paired.block_randomization_p_values(
+        p_values = primary.block_randomization_p_values(
             ours, theirs, method=resampling.swap_test, permutations=resampling.resamples, **shared
         )
     except ValueError as error:
         raise InputError(f"{run.folder}: {error}") from error
-    return paired.compare_primary_metrics(
+    return primary.compare_primary_metrics(
         ours,
         theirs,
         n_bootstrap=resampling.resamples,
         alpha=resampling.alpha,
         p_values=p_values,
-        paired_test=paired.SWAP_TEST,
-        test_assumptions=paired.SWAP_TEST_ASSUMPTIONS,
+        paired_test=primary.SWAP_TEST,
+        test_assumptions=primary.SWAP_TEST_ASSUMPTIONS,
         **shared,
     )
 
@@ -90,9 +90,9 @@ def _seed_labels(pairs: SeedPairs, a: ScoredRun) -> list[str]:
 
 
 def _metric_verdict(
-    result: paired.PrimaryComparison, name: str, seeds: list[str], n_blocks: int, confidence: float
+    result: primary.PrimaryComparison, name: str, seeds: list[str], n_blocks: int, confidence: float
 ) -> MetricVerdict:
-    def estimate(delta: paired.BootstrapDelta) -> Estimate:
+    def estimate(delta: BootstrapDelta) -> Estimate:
         return Estimate(
             value=_defined(delta.delta),
             low=_defined(delta.ci_low),

@@ -11,14 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passage_eval.contracts import Cell, EdgeCosts, Floats, GraphSpec, Mask, Task
-from passage_eval.contracts.grids import (
-    NEIGHBOURS,
-    as_free_cell,
-    as_heights,
-    as_obstacles,
-    as_plane,
-)
+from passage_eval.records import Cell, EdgeCosts, Floats, GraphSpec, Mask, Task
+from passage_eval.records.grids import NEIGHBOURS, as_free_cell, as_heights, as_obstacles, as_plane
 
 Move = tuple[int, int]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from passage_eval.contracts import Cell, Mask
-from passage_eval.contracts.grids import as_free_cell, as_plane
+from passage_eval.records import Cell, Mask
+from passage_eval.records.grids import as_free_cell, as_plane
 
 _EIGHT_CONNECTED = np.ones((3, 3), dtype=np.bool_)
 

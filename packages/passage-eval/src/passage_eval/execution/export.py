@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from evalcore.storage import atomic_path
-from passage_eval.execution.cohorts import spec_cohort
-from passage_eval.execution.observer import SILENT, Observer
-from passage_eval.execution.wire import TaskHeader, encode_line
-from passage_eval.runs.folders import check_empty
-from passage_eval.runs.spec import SpecFile
-from passage_eval.runs.stored import Stored
+from passage_eval.execution.qualification import spec_cohort
+from passage_eval.io.folders import check_empty
+from passage_eval.parallel import SILENT, Observer
+from passage_eval.planners.wire import TaskHeader, encode_line
+from passage_eval.records.spec import SpecFile
+from passage_eval.records.stored import Stored
 
 
 class ExportedTask(TaskHeader, frozen=True, kw_only=True):

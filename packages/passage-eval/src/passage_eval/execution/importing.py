@@ -9,20 +9,19 @@ from msgspec.structs import replace
 
 from evalcore.schemas import Hardware
 from evalcore.storage import fingerprint_file
-from passage_eval.contracts import BudgetSpec, Floats, PlanResult, Scene
 from passage_eval.errors import InputError
-from passage_eval.execution import identity, preparation
-from passage_eval.execution.cohorts import spec_cohort
+from passage_eval.execution import manifests
 from passage_eval.execution.judging import Judge
-from passage_eval.execution.observer import SILENT, Observer
-from passage_eval.execution.planner_process import Outcome
-from passage_eval.execution.qualification import qualify
-from passage_eval.io.cohort import Cohort
-from passage_eval.runs import folders, location
-from passage_eval.runs.records import Manifest
-from passage_eval.runs.request_log import RequestLog
-from passage_eval.runs.routes_file import RoutesFile, canonical_id
-from passage_eval.runs.spec import SpecFile
+from passage_eval.execution.qualification import qualify, spec_cohort
+from passage_eval.io import folders
+from passage_eval.io.dataset import Cohort
+from passage_eval.io.request_log import RequestLog
+from passage_eval.io.routes_file import RoutesFile, canonical_id
+from passage_eval.parallel import SILENT, Observer
+from passage_eval.planners.process import Outcome
+from passage_eval.records import BudgetSpec, Floats, PlanResult, Scene
+from passage_eval.records.runs import Manifest
+from passage_eval.records.spec import SpecFile
 
 _DECLARE_XY = "if cells are x,y, add --coordinate-order xy"
 _UNDECLARE_XY = "if cells are row,col, leave out --coordinate-order xy"
@@ -42,7 +41,7 @@ def import_routes(
         source = _untimed(source, routes.seeds)
         cohort = spec_cohort(source.spec, source.dataset_path)
         qualification = qualify(source, cohort, observer=observer)
-        manifest = identity.describe_run(
+        manifest = manifests.describe_run(
             source.spec,
             cohort.graph,
             qualification,
@@ -55,11 +54,13 @@ def import_routes(
         output.mkdir(parents=True, exist_ok=True)
         # Staged, so that a bad line leaves nothing behind.
         with tempfile.TemporaryDirectory(prefix=".", dir=output) as staging:
-            preparation.lay_out(Path(staging), manifest, qualification, None)
-            homes = folders.seed_folders(Path(staging))
-            _save_routes(homes, routes, xy, cohort, observer)
-            for home in homes:
-                location.remember_dataset(home.rename(output / home.name), source.dataset_path)
+            manifests.lay_out(Path(staging), manifest, qualification, None)
+            seed_folders = folders.seed_folders(Path(staging))
+            _save_routes(seed_folders, routes, xy, cohort, observer)
+            for seed_folder in seed_folders:
+                folders.remember_dataset(
+                    seed_folder.rename(output / seed_folder.name), source.dataset_path
+                )
 
 
 def _untimed(source: SpecFile, seeds: tuple[int, ...]) -> SpecFile:
@@ -100,14 +101,16 @@ def _roster_notes(routes: RoutesFile, source: SpecFile, cohort: Cohort) -> list[
 
 
 def _save_routes(
-    homes: list[Path], routes: RoutesFile, xy: bool, cohort: Cohort, observer: Observer
+    seed_folders: list[Path], routes: RoutesFile, xy: bool, cohort: Cohort, observer: Observer
 ) -> None:
-    manifests = {home: Manifest.read(home / folders.MANIFEST) for home in homes}
-    judge = Judge(BudgetSpec(), manifests[homes[0]].spec.component_control)
+    by_folder = {
+        seed_folder: Manifest.read(seed_folder / folders.MANIFEST) for seed_folder in seed_folders
+    }
+    judge = Judge(BudgetSpec(), by_folder[seed_folders[0]].spec.component_control)
     with ExitStack() as stack:
         logs = {
-            manifest.seed: stack.enter_context(RequestLog(home, manifest))
-            for home, manifest in manifests.items()
+            manifest.seed: stack.enter_context(RequestLog(seed_folder, manifest))
+            for seed_folder, manifest in by_folder.items()
         }
         for done, scene in enumerate(cohort, 1):
             for seed, log in logs.items():

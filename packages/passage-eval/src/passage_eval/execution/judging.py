@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passage_eval.contracts import STAGES, BudgetSpec, PlanResult, Scene
-from passage_eval.execution.planner_process import Outcome
-from passage_eval.runs.privacy import without_folders
-from passage_eval.runs.records import RequestRecord
-from passage_eval.runs.request_log import route_hash
-from passage_eval.runs.spec import ComponentControl, Series
+from passage_eval.io.privacy import without_folders
+from passage_eval.io.request_log import route_hash
+from passage_eval.planners.process import Outcome
+from passage_eval.records import STAGES, BudgetSpec, PlanResult, Scene
+from passage_eval.records.runs import RequestRecord
+from passage_eval.records.spec import ControlSpec, Series
 from passage_eval.scoring import RouteCheck, check_route, route_array, route_cost
 
 _FORBIDDEN_STAGES = {
@@ -27,7 +27,7 @@ class Judge:
     """The rules of one pass over the cohort."""
 
     budget: BudgetSpec
-    control: ComponentControl | None = None
+    control: ControlSpec | None = None
     series: Series = "warm"
     repeat_index: int = 0
     parallel: bool = False

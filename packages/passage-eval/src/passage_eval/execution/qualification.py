@@ -1,29 +1,31 @@
-"""Confirming, before any planner runs, that every task's reference is legal and optimal."""
+"""Opening a spec's tasks, and confirming that every reference is legal and optimal."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from evalcore.storage import canonical_hash
-from passage_eval.contracts import Scene
+import numpy as np
+
+from evalcore.storage import canonical_hash, fingerprint_arrays
 from passage_eval.errors import InputError
-from passage_eval.execution.cohorts import batches
-from passage_eval.execution.identity import evaluator_hash
-from passage_eval.execution.observer import SILENT, Observer
-from passage_eval.execution.references import as_moves, label_hash
-from passage_eval.io.cohort import Cohort, scene_fingerprint
-from passage_eval.parallel import map_ordered
-from passage_eval.runs.cache import cache_file
-from passage_eval.runs.records import Qualification, QualifiedTask
-from passage_eval.runs.spec import INDEPENDENT_REFERENCE, RunSpec, SpecFile
+from passage_eval.execution.manifests import evaluator_hash
+from passage_eval.io.dataset import Cohort, open_cohort, scene_fingerprint
+from passage_eval.io.folders import cache_file
+from passage_eval.parallel import SILENT, Observer, is_remote, map_ordered
+from passage_eval.records import Cells, Scene
+from passage_eval.records.grids import NEIGHBOURS
+from passage_eval.records.runs import Qualification, QualifiedTask
+from passage_eval.records.spec import INDEPENDENT_REFERENCE, RunSpec, SpecFile
 from passage_eval.scoring import check_route, route_cost
 
 _REASONS_SHOWN = 5
 
 _Batch = tuple[Iterable[Scene], list[QualifiedTask | None]]
+_REMOTE_BATCH = 8
 
 
 class _Unqualified(Exception):
@@ -154,3 +156,55 @@ def _cached_tasks(cache: Path) -> dict[str, QualifiedTask]:
         return {task.sample_id: task for task in Qualification.read(cache).tasks}
     except (OSError, InputError):
         return {}
+
+
+def spec_cohort(spec: RunSpec, dataset_path: Path | None) -> Cohort:
+    """The cohort, with its references left for qualification to judge."""
+    return open_cohort(
+        resolution=spec.resolution,
+        cost_model=spec.cost_model,
+        cost_weight=spec.cost_weight,
+        split=spec.split,
+        task_variant=spec.task_variant,
+        n_samples=spec.n_samples,
+        dataset_path=dataset_path,
+        dataset_repo=spec.dataset_repo,
+        dataset_revision=spec.dataset_revision,
+        block_rule=spec.block_rule,
+        stored_references=spec.reference_policy != INDEPENDENT_REFERENCE,
+        check_references=False,
+    )
+
+
+def batches(
+    cohort: Cohort, tasks: Sequence[int], executor: Executor | None
+) -> Iterator[tuple[Sequence[int], Iterable[Scene]]]:
+    """Tasks with their scenes: one at a time here, or a few for another process to read."""
+    if is_remote(executor):
+        for first in range(0, len(tasks), _REMOTE_BATCH):
+            batch = tasks[first : first + _REMOTE_BATCH]
+            yield batch, cohort.select(batch)
+    elif tasks:
+        for task, scene in zip(tasks, cohort.select(tasks), strict=True):
+            yield [task], [scene]
+
+
+def label_hash(scene: Scene) -> str:
+    return fingerprint_arrays([scene.oracle_path, np.float64(scene.oracle_cost)])
+
+
+def as_moves(route: Cells) -> str:
+    """A connected route as one digit a step.
+
+    >>> as_moves(np.array([[0, 0], [1, 1], [1, 2]]))
+    '74'
+    """
+    return "".join(str(NEIGHBOURS.index(tuple(step))) for step in np.diff(route, axis=0).tolist())
+
+
+def with_qualified_reference(scene: Scene, task: QualifiedTask) -> Scene:
+    """The scene with the route against which geometry is measured."""
+    if task.moves is None:
+        return scene
+    steps = [scene.start, *(NEIGHBOURS[int(move)] for move in task.moves)]
+    return replace(scene, oracle_path=np.cumsum(steps, axis=0))

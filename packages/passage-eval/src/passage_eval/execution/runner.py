@@ -11,22 +11,21 @@ from functools import partial
 from pathlib import Path
 
 from evalcore.schemas import Hardware
-from passage_eval.contracts import Scene
 from passage_eval.errors import InputError
-from passage_eval.execution import identity, preparation
-from passage_eval.execution.cohorts import batches, spec_cohort
+from passage_eval.execution import manifests
 from passage_eval.execution.judging import Judge
-from passage_eval.execution.observer import SILENT, Observer
-from passage_eval.execution.planner_pool import PlannerPool
-from passage_eval.execution.planner_process import Launch
-from passage_eval.execution.qualification import qualify
-from passage_eval.execution.wire import RequestHeader
-from passage_eval.io.cohort import Cohort
-from passage_eval.parallel import map_ordered, map_unordered
-from passage_eval.runs import folders
-from passage_eval.runs.records import Manifest, RequestRecord
-from passage_eval.runs.request_log import RequestLog
-from passage_eval.runs.spec import RunSpec, SpecFile, SpecSource, load_spec
+from passage_eval.execution.qualification import batches, qualify, spec_cohort
+from passage_eval.io import folders
+from passage_eval.io.dataset import Cohort
+from passage_eval.io.request_log import RequestLog
+from passage_eval.io.specs import load_spec
+from passage_eval.parallel import SILENT, Observer, map_ordered, map_unordered
+from passage_eval.planners.pool import PlannerPool
+from passage_eval.planners.process import Launch
+from passage_eval.planners.wire import RequestHeader
+from passage_eval.records import Scene
+from passage_eval.records.runs import Manifest, RequestRecord
+from passage_eval.records.spec import RunSpec, SpecFile, SpecSource
 
 
 def run_requests(
@@ -63,21 +62,23 @@ def run_spec(
     spec = source.spec
     if spec.inference is None and spec.command is None:
         raise InputError(f"{source.name}: it names no planner; give inference or command")
-    homes = [folders.seed_folder(output, seed) for seed in spec.run_seeds]
-    checkpoints = identity.checkpoint_hashes(source)
+    seed_folders = [folders.seed_folder(output, seed) for seed in spec.run_seeds]
+    checkpoints = manifests.checkpoint_hashes(source)
     cohort = spec_cohort(spec, source.dataset_path)
     with folders.sole_writer(output):
-        for home in [] if resume else homes:
-            folders.check_empty(home, "add --resume to finish it, or choose another --output")
+        for seed_folder in [] if resume else seed_folders:
+            folders.check_empty(
+                seed_folder, "add --resume to finish it, or choose another --output"
+            )
         observer.announce(_workload(spec, len(cohort)))
         run = _Run(source, output, cohort, executor, observer)
-        for seed, home in zip(spec.run_seeds, homes, strict=True):
+        for seed, seed_folder in zip(spec.run_seeds, seed_folders, strict=True):
             with _pool(Launch(source, seed), executor) as pool:
-                if home == homes[0]:
+                if seed_folder == seed_folders[0]:
                     run.prepare(pool, checkpoints)
                 for series in spec.passes:
-                    run.finish_series(pool, folders.series_folder(home, series))
-    return homes
+                    run.finish_series(pool, folders.series_folder(seed_folder, series))
+    return seed_folders
 
 
 @dataclass
@@ -93,7 +94,7 @@ class _Run:
         qualification = qualify(self.source, self.cohort, self.executor, self.observer)
         # Through the executor, as this machine may be unable to build the planner.
         [(sources, hardware)] = map_ordered(self.executor, _identify, [pool])
-        manifest = identity.describe_run(
+        manifest = manifests.describe_run(
             self.source.spec,
             self.cohort.graph,
             qualification,
@@ -102,8 +103,8 @@ class _Run:
             planner_hashes=sources,
             checkpoints=checkpoints,
         )
-        preparation.check_resumable(self.output, manifest)
-        preparation.lay_out(self.output, manifest, qualification, self.source.dataset_path)
+        manifests.check_resumable(self.output, manifest)
+        manifests.lay_out(self.output, manifest, qualification, self.source.dataset_path)
 
     def finish_series(self, pool: PlannerPool, folder: Path) -> None:
         spec, manifest = self.source.spec, Manifest.read(folder / folders.MANIFEST)

@@ -17,10 +17,9 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from evalcore.storage import fingerprint_file
-from passage_eval.contracts.grids import NODATA_MARKERS
-from passage_eval.contracts.tensor import CALIBRATION
 from passage_eval.errors import InputError, InputWarning
 from passage_eval.limits import MAX_DEM_BLOCK_CELLS, MAX_DEM_CELLS
+from passage_eval.records.grids import CALIBRATION, NODATA_MARKERS
 
 Heights = NDArray[np.float32]
 

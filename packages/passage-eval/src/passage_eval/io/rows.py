@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from passage_eval.contracts import Cell, Cells, Floats, GraphSpec, Mask, Scene, canonical_cost_model
-from passage_eval.contracts.tensor import BACKGROUND, GOAL, START, Tensor, decode_heights
 from passage_eval.io import layout
 from passage_eval.limits import MAX_HEIGHT_M, MAX_ROUTE_CELLS
+from passage_eval.records import Cell, Cells, Floats, GraphSpec, Mask, Scene, canonical_cost_model
+from passage_eval.records.grids import BACKGROUND, GOAL, START, Tensor, decode_heights
 from passage_eval.scoring import check_route
 
 _WEIGHT_RTOL = 1e-6

@@ -1,11 +1,11 @@
 """A local index of results: one entry for each method, cohort and seed. Its rows are unofficial."""
 
 from passage_eval.leaderboard.entries import (
+    Submission,
     load_leaderboard,
     rebuild_leaderboard,
     submit,
 )
 from passage_eval.leaderboard.scoreboard import scoreboard_markdown
-from passage_eval.leaderboard.submission import Submission
 
 __all__ = ["Submission", "load_leaderboard", "rebuild_leaderboard", "scoreboard_markdown", "submit"]

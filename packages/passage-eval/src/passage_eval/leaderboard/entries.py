@@ -1,7 +1,5 @@
-"""Storing a leaderboard's entries, and the CSV that indexes them."""
+"""A leaderboard's entries: what is submitted, how it is stored, and the CSV that indexes it."""
 
-import csv
-import io
 import os
 import re
 import shutil
@@ -12,14 +10,15 @@ from typing import Any, ClassVar
 import msgspec
 
 from evalcore.storage import atomic_path, canonical_hash, to_json, to_jsonable, write_text
+from evalcore.tables import Table
 from passage_eval.errors import InputError
-from passage_eval.leaderboard.submission import Result, Submission
-from passage_eval.pooling import PRIMARY_METRICS
-from passage_eval.reporting.escaping import spreadsheet
-from passage_eval.runs import DEFAULT_RESULTS_ROOT
-from passage_eval.runs.folders import PER_SAMPLE, seed_name
-from passage_eval.runs.privacy import shareable
-from passage_eval.runs.stored import Stored
+from passage_eval.io.folders import PER_SAMPLE, seed_name
+from passage_eval.io.privacy import shareable
+from passage_eval.records import DEFAULT_RESULTS_ROOT
+from passage_eval.records.runs import METRIC_CONTRACT
+from passage_eval.records.stored import Stored
+from passage_eval.scoring.metrics import PRIMARY_METRICS
+from passage_eval.sidecar import ReproducibilitySidecar
 
 Root = str | os.PathLike[str]
 Row = dict[str, Any]
@@ -36,6 +35,59 @@ COHORT_COLUMNS = (
 
 _INDEX, _ENTRY, _SIDECAR = "leaderboard.csv", "entry.json", "sidecar.json"
 _KEY = ("method_name", "decoder_variant", "edge_accelerator", "dtype", *COHORT_COLUMNS)
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """The part of a submission that an entry's JSON holds."""
+
+    method_name: str
+    family: str
+    architecture: str
+    decoder_variant: str = "default"
+    resolution: int
+    cost_model: str
+    cost_weight: float
+    split: str
+    task_variant: str = "obstacles"
+    seed: int | None
+    n_samples: int
+    metrics: dict[str, float | None]
+    metric_contract: str = METRIC_CONTRACT
+    cohort_id: str | None = None
+    edge_accelerator: str | None = None
+    batch_size: int = 1
+    dtype: str = "fp32"
+    latency_e2e_ms_p50: float | None = None
+    latency_label: str | None = None
+    dataset_version: str | None = None
+    commit_sha: str | None = None
+    extra: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if missing := [name for name, _, _ in PRIMARY_METRICS if name not in self.metrics]:
+            raise ValueError(f"metrics lacks {', '.join(missing)}")
+
+
+class Submission(Result, frozen=True, kw_only=True):
+    """One method's scores on one cohort and seed.
+
+    It needs `method_name`, `family`, `architecture`, `resolution`, `cost_model`, `cost_weight`,
+    `split`, `seed` (None for no training seed), `n_samples` and `metrics`. It also takes
+    `decoder_variant`, `task_variant`, `edge_accelerator`, `batch_size`, `dtype`,
+    `latency_e2e_ms_p50`, `dataset_version`, `commit_sha`, `extra` and the following.
+
+    Attributes:
+        metrics: The six primary metrics, and any others.
+        metric_contract: The rules that gave the metrics. A leaderboard holds only one.
+        cohort_id: Names the tasks and references. Only entries with the same one are ranked
+            against each other.
+        latency_label: How the latency was measured.
+        per_sample: A `per_sample.npz` to keep with the entry.
+        sidecar: A sidecar to keep with the entry.
+    """
+
+    per_sample: str | os.PathLike[str] | None = None
+    sidecar: ReproducibilitySidecar | None = None
 
 
 class Entry(Stored, frozen=True, kw_only=True):
@@ -83,11 +135,8 @@ def load_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> list[Row]:
 def rebuild_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> Path:
     """Write `leaderboard.csv` again from the entries, and return its path."""
     rows = load_leaderboard(root)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows(map(_cell, row.values()) for row in rows)
-    write_text(Path(root, _INDEX), text.getvalue())
+    table = Table(list(rows[0]), [list(row.values()) for row in rows])
+    write_text(Path(root, _INDEX), table.csv().replace("\n", "\r\n") + "\r\n")
     return Path(root, _INDEX)
 
 
@@ -133,7 +182,3 @@ def _row(root: Path, folder: Path, entry: Entry) -> Row:
         "extra_json": to_json(extra, indent=None),
         "format_version": Entry.VERSION,
     }
-
-
-def _cell(value: object) -> object:
-    return spreadsheet(value) if isinstance(value, str) else value

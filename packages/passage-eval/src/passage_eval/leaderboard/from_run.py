@@ -5,13 +5,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evalcore.storage import to_jsonable
+from passage_eval.io import folders
 from passage_eval.io.layout import canonical_split
-from passage_eval.leaderboard.entries import slug, submit
-from passage_eval.leaderboard.submission import Submission
-from passage_eval.runs import folders
-from passage_eval.runs.records import Manifest
-from passage_eval.runs.scores import SeriesScore
-from passage_eval.runs.spec import SpecFile
+from passage_eval.leaderboard.entries import Submission, slug, submit
+from passage_eval.records.runs import Manifest, SeriesScore
+from passage_eval.records.spec import SpecFile
 from passage_eval.sidecar import ReproducibilitySidecar, compute_calibration_decisions_hash
 
 
@@ -28,10 +26,10 @@ def submit_run(source: SpecFile, run: Path) -> Path:
     return root
 
 
-def _submission(home: Path, commit: str | None) -> Submission:
+def _submission(seed_folder: Path, commit: str | None) -> Submission:
     manifest, score = (
-        Manifest.read(home / folders.MANIFEST),
-        SeriesScore.read(home / folders.METRICS),
+        Manifest.read(seed_folder / folders.MANIFEST),
+        SeriesScore.read(seed_folder / folders.METRICS),
     )
     spec, latency = manifest.spec, score.latency
     return Submission(
@@ -57,7 +55,7 @@ def _submission(home: Path, commit: str | None) -> Submission:
         dataset_version=spec.dataset_version or spec.dataset_revision,
         commit_sha=commit,
         extra=spec.extra,
-        per_sample=home / folders.PER_SAMPLE,
+        per_sample=seed_folder / folders.PER_SAMPLE,
         sidecar=_sidecar(manifest, commit),
     )
 

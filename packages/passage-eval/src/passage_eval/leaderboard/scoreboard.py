@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
+from evalcore.tables import Table, markdown_text
 from passage_eval.errors import InputError
 from passage_eval.leaderboard.entries import COHORT_COLUMNS, Root, Row, load_leaderboard
-from passage_eval.pooling import PRIMARY_METRICS
-from passage_eval.reporting import escaping
-from passage_eval.reporting.sections import METRIC_NAMES, number
-from passage_eval.reporting.tables import Table
-from passage_eval.runs import DEFAULT_RESULTS_ROOT
+from passage_eval.records import DEFAULT_RESULTS_ROOT
+from passage_eval.reporting.tables import number
+from passage_eval.scoring.metrics import PRIMARY_METRICS
 
 _LATENCY = "latency_e2e_ms_p50"
 _METHOD_COLUMNS = ("method_name", "decoder_variant", "edge_accelerator", "dtype")
@@ -23,9 +22,7 @@ def scoreboard_markdown(
 ) -> str:
     """Markdown tables of each method's means over its seeds, best first by `metric`."""
     boards = scoreboards(load_leaderboard(root), metric)
-    return "\n\n".join(
-        f"{escaping.markdown(title)}\n\n{table.markdown()}" for title, table in boards
-    )
+    return "\n\n".join(f"{markdown_text(title)}\n\n{table.markdown()}" for title, table in boards)
 
 
 def scoreboards(rows: Sequence[Row], metric: str) -> list[tuple[str, Table]]:
@@ -50,7 +47,7 @@ def _ranking(rows: list[Row], metric: str) -> Table:
         ]
         for seeds in sorted(_grouped(rows, _METHOD_COLUMNS), key=rank)
     ]
-    return Table(["method", "seeds", *METRIC_NAMES, _LATENCY, "latency is"], lines)
+    return Table(["method", "seeds", *_HIGHER_IS_BETTER, "latency is"], lines)
 
 
 def _grouped(rows: Iterable[Row], columns: Sequence[str]) -> list[list[Row]]:

@@ -1,11 +1,13 @@
 """The evaluation protocol: scenes, planners, the six primary metrics and their comparison."""
 
-from passage_eval.contracts import DEFAULT_SEEDS, Planner, PlannerOutput, Scene
-from passage_eval.evaluation import evaluate_planner, score_planner
-from passage_eval.paired import (
+from passage_eval.comparison.deltas import (
+    BootstrapDelta,
+    multiseed_paired_bootstrap,
+    paired_bootstrap_delta,
+)
+from passage_eval.comparison.primary import (
     SWAP_TEST,
     SWAP_TEST_ASSUMPTIONS,
-    BootstrapDelta,
     HolmBonferroniResult,
     PairwiseDecision,
     PrimaryComparison,
@@ -13,11 +15,11 @@ from passage_eval.paired import (
     compare_primary_metrics,
     decide_pairwise,
     holm_bonferroni,
-    multiseed_paired_bootstrap,
-    paired_bootstrap_delta,
 )
-from passage_eval.pooling import PRIMARY_METRICS, MetricFamily
+from passage_eval.execution.in_process import evaluate_planner, score_planner
 from passage_eval.protocol.contracts import BudgetSpec, GraphSpec, PlanRequest, PlanResult
+from passage_eval.records import DEFAULT_SEEDS, Planner, PlannerOutput, Scene
+from passage_eval.scoring.metrics import PRIMARY_METRICS, MetricFamily
 from passage_eval.scoring.regret import apply_censored_penalty
 
 __all__ = [

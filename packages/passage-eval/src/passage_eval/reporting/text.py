@@ -1,39 +1,39 @@
 """A comparison for the terminal, and as Markdown."""
 
+from evalcore.tables import Table, markdown_text, printable
 from passage_eval.comparison.records import Comparison
-from passage_eval.reporting import escaping, sections
-from passage_eval.reporting.tables import Table
+from passage_eval.reporting import tables
 
 
 def terminal_report(comparison: Comparison) -> str:
-    parts = [sections.cohort_line(comparison), sections.results_table(comparison.planners).text()]
-    if (strata := sections.strata_table(comparison.planners)).rows:
+    parts = [tables.cohort_line(comparison), tables.results_table(comparison.planners).text()]
+    if (strata := tables.strata_table(comparison.planners)).rows:
         parts.append(strata.text())
     parts.append(_notes(comparison.notes))
     for pair in comparison.pairs:
-        table = sections.verdict_table(pair) if pair.metrics else sections.contrasts_table(pair)
-        verdict = escaping.printable(sections.verdict_line(pair))
+        table = tables.verdict_table(pair) if pair.metrics else tables.contrasts_table(pair)
+        verdict = printable(tables.verdict_line(pair))
         parts += [table.text(), _notes(pair.notes), verdict]
     return "\n\n".join(filter(None, parts))
 
 
 def markdown_report(comparison: Comparison) -> str:
     planners = comparison.planners
-    cohort = sections.cohort_line(comparison).replace("\n", " ")
-    parts = ["# passage-eval report", escaping.markdown(cohort)]
-    parts += _section("## Results", sections.results_table(planners))
-    parts += [escaping.markdown(sections.READING_GUIDE), _bullets(comparison.notes)]
+    cohort = tables.cohort_line(comparison).replace("\n", " ")
+    parts = ["# passage-eval report", markdown_text(cohort)]
+    parts += _section("## Results", tables.results_table(planners))
+    parts += [markdown_text(tables.READING_GUIDE), _bullets(comparison.notes)]
     for pair in comparison.pairs:
         parts += [
-            f"## {escaping.markdown(f'{pair.a} against {pair.b}')}",
-            escaping.markdown(sections.verdict_line(pair)),
+            f"## {markdown_text(f'{pair.a} against {pair.b}')}",
+            markdown_text(tables.verdict_line(pair)),
             _bullets(pair.notes),
-            *_section("### Primary metrics", sections.verdict_table(pair)),
-            *_section("### Other contrasts", sections.contrasts_table(pair)),
+            *_section("### Primary metrics", tables.verdict_table(pair)),
+            *_section("### Other contrasts", tables.contrasts_table(pair)),
         ]
-    parts += _section("## Requests", sections.conditions_table(planners))
-    parts += _section("## Failures by cause", sections.planner_failures_table(planners))
-    parts += _section("## Strata", sections.strata_table(planners))
+    parts += _section("## Requests", tables.conditions_table(planners))
+    parts += _section("## Failures by cause", tables.planner_failures_table(planners))
+    parts += _section("## Strata", tables.strata_table(planners))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -42,8 +42,8 @@ def _section(heading: str, table: Table) -> list[str]:
 
 
 def _notes(notes: list[str]) -> str:
-    return "\n".join(f"Note: {escaping.printable(note)}" for note in notes)
+    return "\n".join(f"Note: {printable(note)}" for note in notes)
 
 
 def _bullets(notes: list[str]) -> str:
-    return "\n".join(f"- {escaping.markdown(note)}" for note in notes)
+    return "\n".join(f"- {markdown_text(note)}" for note in notes)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from passage_eval.contracts import Cells, Floats
 from passage_eval.limits import MAX_SIDE
+from passage_eval.records import Cells, Floats
 
 _ALL_PAIRS_UP_TO = 100_000
 

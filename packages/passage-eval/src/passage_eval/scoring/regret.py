@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passage_eval.contracts import Floats, GraphSpec, Mask
+from passage_eval.records import Floats, GraphSpec, Mask
 
 CENSOR_FACTOR = 1e6
 """A failed task costs this many times its reference, which is a regret of 999999."""
@@ -46,16 +46,22 @@ def cost_regret(predicted_costs: ArrayLike, oracle_costs: ArrayLike) -> Floats:
     [0.25, 0.0, 999999.0]
     """
     predicted, oracle = _paired_costs(predicted_costs, oracle_costs)
-    excess = predicted - oracle
-    tied = np.abs(excess) <= np.maximum(GraphSpec.rtol * oracle, GraphSpec.atol)
-    failed = ~np.isfinite(predicted) | (predicted == CENSOR_FACTOR * oracle)
-    if len(cheaper := np.flatnonzero((excess < 0) & ~tied & ~failed)):
+    found = regrets(predicted, oracle)
+    if len(cheaper := np.flatnonzero(found < 0)):
         task = cheaper[0]
         raise ValueError(
             f"task {task} costs {predicted.flat[task]}, less than its reference "
             f"{oracle.flat[task]}; the reference is not optimal, or the cost is of another graph"
         )
-    return np.select([failed, tied], [CENSOR_FACTOR - 1, 0.0], excess / oracle)
+    return found
+
+
+def regrets(costs: Floats | float, references: Floats | float) -> Floats:
+    """`cost_regret` of checked values. It is negative where a reference is not optimal."""
+    excess = np.subtract(costs, references)
+    tied = np.abs(excess) <= np.maximum(GraphSpec.rtol * references, GraphSpec.atol)
+    failed = ~np.isfinite(costs) | (costs == CENSOR_FACTOR * references)
+    return np.where(failed, CENSOR_FACTOR - 1, np.where(tied, 0.0, excess / references))
 
 
 def as_flags(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Mask:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from passage_eval.contracts import Cell, Cells, EdgeCosts, Floats, Mask, Task
 from passage_eval.limits import MAX_ROUTE_CELLS
+from passage_eval.records import Cell, Cells, EdgeCosts, Floats, Mask, Task
 
 
 @dataclass(frozen=True, eq=False)

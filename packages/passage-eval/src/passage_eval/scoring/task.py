@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from passage_eval.contracts import Scene
 from passage_eval.errors import InputError
+from passage_eval.records import Cells, Scene
 from passage_eval.scoring.geometry import route_geometry, route_overlap
-from passage_eval.scoring.regret import CENSOR_FACTOR
+from passage_eval.scoring.regret import CENSOR_FACTOR, regrets
 from passage_eval.scoring.routes import RouteCheck, check_route, route_cost
 
 
@@ -18,7 +18,7 @@ class RouteScore:
     """One task's scores. The geometry of a failed task is NaN.
 
     Attributes:
-        recost: The route's recomputed cost, even through obstacles; NaN unless it is connected.
+        recost: The route's cost, even through obstacles; NaN unless it is connected.
         cost: `recost` if the task succeeded, else the censored cost.
         valid: Whether the route is legal and its request ended `ok`.
     """
@@ -26,6 +26,7 @@ class RouteScore:
     check: RouteCheck
     recost: float
     cost: float
+    reference_cost: float
     regret: float
     valid: bool
     assd: float = math.nan
@@ -42,25 +43,24 @@ def score_route(
         raise InputError(f"sample {scene.sample_id}: it has no reference route with a cost")
     check = check_route(path, scene)
     recost = math.nan if check.cells is None else route_cost(check.cells, scene)
-    tied = scene.graph.same_cost(recost, optimum)
-    if check.valid and recost < optimum and not tied:
+    if check.valid and recost < optimum and not scene.graph.same_cost(recost, optimum):
         raise InputError(
             f"sample {scene.sample_id}: a legal route costs {recost:.12g}, less than the "
             f"reference's {optimum:.12g}; the reference is not optimal on this graph"
         )
+    return score_checked(check, recost, scene.oracle_path, optimum, ok=ok)
+
+
+def score_checked(
+    check: RouteCheck, cost: float, reference: Cells, optimum: float, *, ok: bool
+) -> RouteScore:
+    """Score a route whose legality and cost are known."""
     if check.cells is None or not (check.valid and ok):
-        return RouteScore(check, recost, CENSOR_FACTOR * optimum, CENSOR_FACTOR - 1, valid=False)
-    assd, h95 = route_geometry(check.cells, scene.oracle_path)
-    return RouteScore(
-        check,
-        recost,
-        cost=recost,
-        regret=0.0 if tied else (recost - optimum) / optimum,
-        valid=True,
-        assd=assd,
-        h95=h95,
-        iou=route_overlap(check.cells, scene.oracle_path),
-    )
+        return RouteScore(check, cost, CENSOR_FACTOR * optimum, optimum, CENSOR_FACTOR - 1, False)
+    regret = float(regrets(cost, optimum))
+    assd, h95 = route_geometry(check.cells, reference)
+    overlap = route_overlap(check.cells, reference)
+    return RouteScore(check, cost, cost, optimum, regret, True, assd, h95, overlap)
 
 
 def scene_strata(scene: Scene) -> dict[str, float]:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from passage_eval._jit import kernel
-from passage_eval.contracts import Cell, Cells, Floats, Mask
+from passage_eval.records import Cell, Cells, Floats, Mask
 from passage_eval.search.solution import CENSORED, FOUND, NO_PATH, Limits, Solution, as_solution
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from passage_eval.contracts import Cells
+from passage_eval.records import Cells
 
 FOUND, NO_PATH, CENSORED = 0, 1, 2
 

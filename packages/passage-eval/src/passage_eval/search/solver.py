@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from passage_eval.contracts import Cell, EdgeCosts, Floats, Task
+from passage_eval.errors import InputError
+from passage_eval.records import Cell, EdgeCosts, Floats, Task
 from passage_eval.search import kernels
+from passage_eval.search.kernels import ring_tolls
 from passage_eval.search.solution import FOUND, Limits, Solution, as_solution
-from passage_eval.search.tolls import ring_tolls
 
 _BORDER = 0
 
@@ -41,7 +42,10 @@ def solve(
     status, work = kernels.search(nodes, stride, *ends, moves, guided, tolls, limits)
     if status != FOUND:
         return as_solution(status, np.empty((0, 2), np.int64), math.inf, work)
-    return as_solution(status, *kernels.trace(nodes, stride, *ends, moves), work)
+    try:
+        return as_solution(status, *kernels.trace(nodes, stride, *ends, moves), work)
+    except ValueError as error:
+        raise InputError(f"sample {task.sample_id}: {error}") from error
 
 
 def cost_to_go(task: Task) -> Floats:

@@ -1,0 +1,140 @@
+"""What identifies a run, whether it may be resumed, and the files that it starts with."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalcore.schemas import Hardware
+from evalcore.storage import canonical_hash, fingerprint_file
+from passage_eval.errors import InputError
+from passage_eval.io import folders
+from passage_eval.io.folders import seed_name
+from passage_eval.io.privacy import shareable_spec
+from passage_eval.records import GraphSpec
+from passage_eval.records.runs import OTHER_HARDWARE, Boundary, Manifest, Qualification
+from passage_eval.records.spec import RunSpec, SpecFile
+
+_LOCATIONS = ("dataset_path", "results_root")
+
+
+@cache
+def evaluator_hash() -> str:
+    """Digest of this package's source."""
+    package = Path(__file__).parents[1]
+    return canonical_hash([fingerprint_file(file) for file in sorted(package.rglob("*.py"))])
+
+
+def checkpoint_hashes(source: SpecFile) -> dict[str, str]:
+    """Digests of the files that the planner's arguments name as checkpoints or bundles."""
+    digest = cache(fingerprint_file)
+    hashes = {}
+    for seed in source.spec.run_seeds:
+        for name, value in _checkpoint_arguments(source.spec.kwargs_for(seed)):
+            if not (isinstance(value, str) and source.resolve(value).is_file()):
+                raise InputError(f"{source.name}: {name}: {value!r} is not a file")
+            hashes[f"{name} of seed {seed_name(seed)}"] = digest(source.resolve(value))
+    return hashes
+
+
+def _checkpoint_arguments(kwargs: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Nested ones too: a component control passes its planner's arguments on."""
+    for name, value in kwargs.items():
+        if any(word in name.lower() for word in ("checkpoint", "bundle")):
+            if value is not None:
+                yield name, value
+        elif isinstance(value, dict):
+            yield from ((f"{name}.{key}", item) for key, item in _checkpoint_arguments(value))
+
+
+def describe_run(
+    spec: RunSpec,
+    graph: GraphSpec,
+    qualification: Qualification,
+    *,
+    boundary: Boundary,
+    hardware: Hardware,
+    planner_hashes: dict[str, str],
+    checkpoints: dict[str, str],
+) -> Manifest:
+    """The manifest of the first seed's warm series; the others differ only in saying which."""
+    spec_hash = canonical_hash(_settings(spec))
+    return Manifest(
+        provenance=Manifest.stamp(),
+        spec=shareable_spec(spec),
+        seed=spec.run_seeds[0],
+        series="warm",
+        repeats=spec.passes["warm"],
+        timing_boundary=boundary,
+        hardware=hardware,
+        graph=graph,
+        spec_hash=spec_hash,
+        dataset_hash=qualification.dataset_hash,
+        reference_identity=qualification.reference_identity,
+        planner_hashes=planner_hashes,
+        checkpoint_hashes=checkpoints,
+        evaluator_hash=evaluator_hash(),
+        procedure_id=canonical_hash([spec_hash, planner_hashes, checkpoints]),
+        roster=[task.sample_id for task in qualification.tasks],
+        input_hashes=[task.input_hash for task in qualification.tasks],
+    )
+
+
+def changes_since(saved: Manifest, now: Manifest) -> Iterator[str]:
+    """Each reason why saved requests cannot be joined with new ones."""
+    if saved.spec_hash != now.spec_hash:
+        keys = _differing(_settings(saved.spec), _settings(now.spec))
+        yield f"the spec ({keys or 'a path in it'})"
+    if files := _differing(saved.planner_hashes, now.planner_hashes):
+        yield f"the planner ({files})"
+    if files := _differing(saved.checkpoint_hashes, now.checkpoint_hashes):
+        yield f"a checkpoint ({files})"
+    if (saved.input_hashes, saved.reference_identity) != (now.input_hashes, now.reference_identity):
+        yield "the data"
+    if saved.evaluator_hash != now.evaluator_hash:
+        yield "passage-eval itself"
+
+
+def _settings(spec: RunSpec) -> dict[str, Any]:
+    return {key: value for key, value in msgspec.to_builtins(spec).items() if key not in _LOCATIONS}
+
+
+def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    return ", ".join(key for key in sorted({*old, *new}) if old.get(key) != new.get(key))
+
+
+def check_resumable(output: Path, manifest: Manifest) -> None:
+    for path in sorted(output.glob(f"seed-*/{folders.MANIFEST}")):
+        if changes := list(changes_since(Manifest.read(path), manifest)):
+            raise InputError(
+                f"{output}: cannot resume, as this has changed: {'; '.join(changes)}. "
+                "Undo that, or start afresh in another folder"
+            )
+
+
+def lay_out(
+    output: Path, manifest: Manifest, qualification: Qualification, dataset: Path | None
+) -> None:
+    """Give every series of every seed the files that it still lacks."""
+    for seed in manifest.spec.run_seeds:
+        seed_folder = folders.seed_folder(output, seed)
+        # The warm series first: its manifest is the one that a later resume is checked against.
+        for series, repeats in reversed(manifest.spec.passes.items()):
+            folder = folders.series_folder(seed_folder, series)
+            if (folder / folders.MANIFEST).exists():
+                _note_other_hardware(folder / folders.MANIFEST, manifest)
+            else:
+                qualification.write(folder / folders.QUALIFICATION)
+                own = replace(manifest, seed=seed, series=series, repeats=repeats)
+                own.write(folder / folders.MANIFEST)
+        folders.remember_dataset(seed_folder, dataset)
+
+
+def _note_other_hardware(path: Path, now: Manifest) -> None:
+    """A requeued job may land on another node, which spoils its latency but not its routes."""
+    saved = Manifest.read(path)
+    if saved.hardware != now.hardware and not saved.files:
+        replace(saved, notes=[OTHER_HARDWARE]).write(path)

@@ -1,0 +1,72 @@
+"""Turning `module:attribute` into one function from a request to a result."""
+
+import sys
+import sysconfig
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from evalcore.storage import fingerprint_file
+from passage_eval.records import PlanRequest, PlanResult
+
+Plan = Callable[[PlanRequest], PlanResult]
+
+_HARNESS = ("passage_eval", "evalcore", "__main__")
+_SCENE_KEYWORDS = ("elevation", "obstacles", "start", "goal", "cost_model", "cost_weight")
+
+
+def load_planner(inference: str, inference_format: str, kwargs: Mapping[str, Any]) -> Plan:
+    module, _, attribute = inference.partition(":")
+    target: Any = reduce(getattr, attribute.split("."), import_module(module))
+    if isinstance(target, type):
+        target, kwargs = target(**kwargs), {}
+    call = _caller(target, inference_format, kwargs)
+    return lambda request: _as_result(call(request))
+
+
+def source_hashes(inference: str, roots: Sequence[Path]) -> dict[str, str]:
+    """Digests of the planner's package, and of the user's other modules that are now loaded."""
+    package = inference.partition(":")[0].partition(".")[0]
+    hashes = {}
+    for name, module in sorted(sys.modules.copy().items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        top = name.partition(".")[0]
+        if top in _HARNESS or not isinstance(file, str):
+            continue
+        path = Path(file)
+        if (top == package or _is_users(path, roots)) and path.is_file():
+            hashes[name] = fingerprint_file(path)
+    return hashes
+
+
+def _is_users(path: Path, roots: Sequence[Path]) -> bool:
+    installed = path.is_relative_to(sysconfig.get_path("stdlib")) or any(
+        part.endswith("-packages") for part in path.parts
+    )
+    return not installed and any(map(path.is_relative_to, roots))
+
+
+def _caller(
+    target: Any, inference_format: str, kwargs: Mapping[str, Any]
+) -> Callable[[PlanRequest], Any]:
+    if hasattr(target, "plan"):
+        return partial(target.plan, **kwargs)
+    if hasattr(target, "predict_path"):
+        return lambda request: target.predict_path(request.to_scene(), **kwargs)
+    if not callable(target):
+        raise TypeError("it is no function, and has neither plan nor predict_path")
+    if inference_format == "request":
+        return partial(target, **kwargs)
+    if inference_format == "tensor":
+        return lambda request: target(request.tensor(), **kwargs)
+    return lambda request: target(
+        **{name: getattr(request, name) for name in _SCENE_KEYWORDS}, **kwargs
+    )
+
+
+def _as_result(output: Any) -> PlanResult:
+    if isinstance(output, PlanResult):
+        return output
+    return PlanResult(getattr(output, "predicted_path", output))

@@ -1,0 +1,1 @@
+"""From per-task values to totals."""

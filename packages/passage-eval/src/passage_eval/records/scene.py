@@ -1,0 +1,98 @@
+"""A task together with its reference, and the planners that take one."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from passage_eval.records.graph import GraphSpec
+from passage_eval.records.grids import (
+    Cell,
+    Cells,
+    Floats,
+    Mask,
+    Tensor,
+    as_endpoints,
+    as_heights,
+    as_obstacles,
+)
+
+DEFAULT_SEEDS = (1234, 2026, 3407)
+"""The three training seeds over which a comparison is averaged."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One task and its reference route. Cells are `(row, col)`.
+
+    Attributes:
+        elevation: Heights in metres, of any numeric type; held as float64.
+        obstacles: True, 1 or 255 where a cell is blocked.
+        oracle_path: The reference route, `(n, 2)`; empty in the scene that a planner is given.
+        oracle_cost: The reference's cost; NaN in the scene that a planner is given.
+        input_tensor: The stored `(H, W, 3)` form, if the scene was read from a dataset.
+        pixel_size_m: The side of a cell on the ground.
+    """
+
+    sample_id: str
+    elevation: Floats = field(repr=False)
+    obstacles: Mask = field(repr=False)
+    start: Cell
+    goal: Cell
+    cost_model: str
+    cost_weight: float
+    oracle_path: Cells = field(default_factory=lambda: np.empty((0, 2), np.int64), repr=False)
+    oracle_cost: float = math.nan
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+    input_tensor: Tensor | None = field(default=None, repr=False)
+    pixel_size_m: float = 30.0
+
+    def __post_init__(self) -> None:
+        graph = self.graph
+        elevation = as_heights(self.elevation)
+        obstacles = as_obstacles(self.obstacles, elevation.shape)
+        start, goal = as_endpoints(self.start, self.goal, obstacles)
+        vars(self).update(
+            elevation=elevation,
+            obstacles=obstacles,
+            start=start,
+            goal=goal,
+            cost_model=graph.cost_model,
+            cost_weight=graph.cost_weight,
+            oracle_path=_whole_cells(self.oracle_path),
+            oracle_cost=float(self.oracle_cost),
+        )
+
+    @cached_property
+    def graph(self) -> GraphSpec:
+        """The rules under which the scene is planned and scored."""
+        return GraphSpec.for_objective(self.cost_model, self.cost_weight, self.pixel_size_m)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannerOutput:
+    """A route as `(row, col)` cells. The cost is the planner's own claim, and is never scored."""
+
+    predicted_path: Any
+    predicted_cost: float = math.nan
+
+
+@runtime_checkable
+class Planner(Protocol):
+    """Anything that finds a route through a scene."""
+
+    def predict_path(self, scene: Scene) -> PlannerOutput:
+        """Plan from `scene.start` to `scene.goal`."""
+
+
+def _whole_cells(path: Any) -> Cells:
+    cells = np.asarray(path)
+    if not cells.size:
+        return np.empty((0, 2), np.int64)
+    if cells.shape[1:] != (2,) or cells.dtype.kind not in "iuf":
+        raise ValueError(f"oracle_path must be (row, col) pairs; got {cells.dtype} {cells.shape}")
+    if cells.dtype.kind == "f" and not ((cells == np.trunc(cells)) & (abs(cells) < 2**31)).all():
+        raise ValueError("oracle_path must hold whole cells")
+    return cells.astype(np.int64, copy=False)
