@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sospa_eval.evaluation import parts
+from sospa_eval.evaluation import batches
 
 SCORING = "--gts gts.pkl --roi-size 60x30 --metric sospa"
 
@@ -17,7 +17,7 @@ def results(run):
 
 def test_results_compare_as_submissions_do_without_matching_again(run, results, monkeypatch):
     scored = json.loads(run(f"compare good.json bad.json {SCORING} --json").out)
-    monkeypatch.delattr(parts, "score_batch")
+    monkeypatch.delattr(batches, "score_batch")
     stored = json.loads(run("compare good-result.json bad-result.json --json").out)
     assert (stored["mean"], stored["details"]) == (scored["mean"], scored["details"])
     assert (stored["mean"]["verdict"], stored["format_version"]) == ("worse", 1)

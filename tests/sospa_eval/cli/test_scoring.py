@@ -15,7 +15,7 @@ def test_evaluate_writes_the_originals_file_and_never_overwrites_it(run, tmp_pat
     run(f"{EVALUATE} --metric sospa --workers 2")
     path, _ = sorted(Path("test_light").iterdir())
     assert re.fullmatch(r"60x30_sospa_\d{8}_\d{6}\.json", path.name)
-    assert (first.code, first.err) == (0, f"wrote {path}\n")
+    assert (first.code, first.err) == (0, f"Wrote {path}\n")
     assert "PLD (SOSPA-based) cost,loc,card = " in first.out
     assert "tokens: 30 matched, 0 missing, 0 extra" in first.out
 

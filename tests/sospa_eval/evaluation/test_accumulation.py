@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import sospa_eval as se
-from sospa_eval.evaluation import parts
+from sospa_eval.evaluation import batches
 from tests.sospa_eval.helpers import LINE, ONE_CLASS, quietly, random_set, scene, write_json
 
 
@@ -51,7 +51,7 @@ def test_a_line_may_be_a_list_of_tensors(options):
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_progress_counts_scenes(workers, monkeypatch):
-    monkeypatch.setattr(parts, "_SCENES_A_BATCH", 2)
+    monkeypatch.setattr(batches, "_SCENES_PER_BATCH", 2)
     gts, preds = {token: {0: [LINE]} for token in "abc"}, dict.fromkeys("abc", scene(LINE))
     calls = []
     settings = se.Settings(categories=ONE_CLASS)
@@ -157,7 +157,7 @@ def test_misuse_is_named():
 def test_workers_and_batch_size_change_nothing_even_inside_threads(metric, monkeypatch):
     data, settings = random_set(2, scenes=20), se.Settings(metric=metric)
     expected = se.evaluate(*data, settings, workers=0).scores()
-    monkeypatch.setattr(parts, "_SCENES_A_BATCH", 3)
+    monkeypatch.setattr(batches, "_SCENES_PER_BATCH", 3)
     with ThreadPoolExecutor(3) as pool:
         runs = pool.map(lambda count: se.evaluate(*data, settings, workers=count), (1, 2, 5))
         assert [run.scores() for run in runs] == [expected] * 3
@@ -167,8 +167,8 @@ def test_a_failing_worker_raises_instead_of_hanging(monkeypatch):
     def die(*_):
         raise SystemExit("worker died")
 
-    monkeypatch.setattr(parts, "_SCENES_A_BATCH", 1)
-    monkeypatch.setattr(parts, "score_batch", die)
+    monkeypatch.setattr(batches, "_SCENES_PER_BATCH", 1)
+    monkeypatch.setattr(batches, "score_batch", die)
     with pytest.raises(SystemExit, match="worker died"):
         se.evaluate(*random_set(0), workers=2)
 
@@ -176,12 +176,12 @@ def test_a_failing_worker_raises_instead_of_hanging(monkeypatch):
 def test_default_workers_come_from_the_environment(monkeypatch):
     monkeypatch.delenv("N_WORKERS", raising=False)
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "7")
-    assert parts.default_workers() == 7
+    assert batches.default_workers() == 7
     monkeypatch.setenv("N_WORKERS", "0")
-    assert parts.default_workers() == 0
+    assert batches.default_workers() == 0
     monkeypatch.setenv("N_WORKERS", "many")
     with pytest.raises(se.InputError, match="N_WORKERS"):
-        parts.default_workers()
+        batches.default_workers()
 
 
 def test_importing_is_silent_and_never_looks_for_torch():

@@ -1,5 +1,4 @@
 import collections
-import itertools
 import os
 import pickle
 import pickletools
@@ -8,15 +7,7 @@ import numpy as np
 import pytest
 
 import sospa_eval as se
-from sospa_eval.io import pickles
 from sospa_eval.io.pickles import read_pickle
-
-pytestmark = pytest.mark.kernel
-
-
-@pytest.fixture(autouse=True, params=[0, 2], ids=["interpreted", "compiled"])
-def files_read_before(request, monkeypatch):
-    monkeypatch.setattr(pickles, "_small_files_read", itertools.repeat(request.param))
 
 
 def saved(tmp_path, data):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evalcore.stats import Units
-from sospa_eval.pooling.reweighting import class_statistics, mean_of
+from sospa_eval.pooling.scores import class_statistics, mean_of
 from tests.sospa_eval.helpers import quietly, random_set
 
 pytestmark = pytest.mark.kernel

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from sospa_eval.io.geometry import read_lines
 from sospa_eval.scoring.alignment import align, bound_gains
+from sospa_eval.scoring.buffers import buffers_meet
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.chamfer import nearest_by_chamfer
 from sospa_eval.scoring.frechet import nearest_by_frechet
-from sospa_eval.scoring.gate import buffers_meet
 from sospa_eval.scoring.resampling import as_given
 from tests.sospa_eval import oracles
 from tests.sospa_eval.helpers import random_line

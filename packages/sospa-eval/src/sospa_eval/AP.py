@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Sequence
 
 from sospa_eval.errors import InputError, InputWarning
+from sospa_eval.io.values import SceneTables, stack_scenes
 from sospa_eval.pooling import precision
-from sospa_eval.pooling.tables import SceneTables, stack_scenes
-from sospa_eval.settings import checked_thresholds
+from sospa_eval.records.settings import checked_thresholds
 
 __all__ = ["calculate_average_precision"]
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from sospa_eval import constants
 from sospa_eval.errors import InputError
+from sospa_eval.io.values import SceneTables, stack_scenes
 from sospa_eval.pooling.pld import Sums, pld_scores, pool_pld
-from sospa_eval.pooling.tables import SceneTables, stack_scenes
-from sospa_eval.settings import checked_thresholds
+from sospa_eval.records.settings import checked_thresholds
 from sospa_eval.types import MetricsConfig
 
 __all__ = ["calculate_pld"]

@@ -10,11 +10,11 @@ import numpy as np
 from evalcore.schemas import PairedComparison
 from evalcore.stats import Statistic, Units, compare_paired, correct_family
 from sospa_eval.errors import InputError
-from sospa_eval.io.groups import Groups, resampling_units
-from sospa_eval.pooling.reweighting import class_statistics, mean_of
-from sospa_eval.results import Evaluation, provenance
-from sospa_eval.rows import Rows
-from sospa_eval.settings import READING_SETTINGS, band_text
+from sospa_eval.io.groups import Groups, check_draws, resampling_units
+from sospa_eval.pooling.scores import class_statistics, mean_of
+from sospa_eval.records.results import Evaluation, provenance
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import READING_SETTINGS, band_text, metric_of
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,13 +42,14 @@ def compare(
 
     Results of different truth or settings raise `InputError`, naming the difference.
     """
+    check_draws(resamples, confidence, seed)
     require_comparable({"the baseline": baseline, "the candidate": candidate})
     settings = baseline.settings
     units = resampling_units(baseline.tokens, groups)
     judge = partial(
         compare_paired,
         units=units,
-        higher_is_better=settings.metric != "sospa",
+        higher_is_better=metric_of(settings).higher_is_better,
         resamples=resamples,
         confidence=confidence,
         seed=seed,
@@ -75,6 +76,7 @@ def compare_many(
     seed: int = 0,
 ) -> dict[str, PairedComparison]:
     """Compare every other submission's mean with the named one's, with Holm's correction."""
+    check_draws(resamples, confidence, seed)
     if baseline not in evaluations:
         raise InputError(f"the baseline {baseline!r} is not one of {', '.join(evaluations)}")
     require_comparable(evaluations)
@@ -85,7 +87,7 @@ def compare_many(
             reference.settings.mean_name,
             mean_of(_paired_statistics(reference, evaluation, units, groups)[0]),
             units,
-            higher_is_better=reference.settings.metric != "sospa",
+            higher_is_better=metric_of(reference.settings).higher_is_better,
             resamples=resamples,
             confidence=confidence,
             seed=seed,
@@ -99,8 +101,7 @@ def compare_many(
 def require_comparable(evaluations: Mapping[str, Evaluation]) -> None:
     (first_name, first), *others = evaluations.items()
     ignored = [*READING_SETTINGS, "dimensions", "invariant"]  # recorded again under other names
-    if first.settings.metric != "sospa":
-        ignored += ["norm", "use_optimal_assignment"]
+    ignored += {"norm", "use_optimal_assignment"} - {*metric_of(first.settings).options}
     for name, other in others:
         differences = provenance(first).differences(provenance(other), ignore=ignored)
         if not differences and set(first.tokens) != set(other.tokens):

@@ -7,7 +7,6 @@ import numpy as np
 
 from evalcore.storage import write_json, write_text
 from sospa_eval._arrays import Floats
-from sospa_eval.errors import InputError
 
 DRIVES, FRAMES = 32, 2
 DESCRIPTION = (
@@ -15,7 +14,9 @@ DESCRIPTION = (
     "submissions\nmade by disturbing them. The scores say nothing about any model."
 )
 _NOTE = "GENERATED.txt"
-_FILES = ("gts", "groups", "baseline", "improved", "baseline-result", "improved-result")
+_JSON = ("gts", "groups", "baseline", "improved", "baseline-result", "improved-result")
+_NAMES = {name: f"{name}.json" for name in _JSON} | {"page": "report.html"}
+FILES = [_NOTE, *_NAMES.values()]
 _DIVIDER, _CROSSING, _BOUNDARY = range(3)
 _POINTS = 20
 
@@ -24,9 +25,6 @@ Truth = dict[int, list[Floats]]
 
 def write_example(folder: Path) -> None:
     """Write `gts.json`, `baseline.json`, `improved.json` and `groups.json`."""
-    taken = [path for path in _paths(folder).values() if path.exists()]
-    if taken and not (folder / _NOTE).exists():
-        raise InputError(f"{taken[0]}: not written by the demo; choose another --output")
     write_text(folder / _NOTE, DESCRIPTION + "\n")
     rng = np.random.default_rng(0)
     truth, groups = {}, {}
@@ -52,12 +50,8 @@ def commands(folder: Path) -> list[list[str]]:
         "compare baseline-result improved-result --groups groups",
         "report improved-result --gts gts --preds improved --groups groups --output page",
     ]
-    paths = _paths(folder)
-    return [[str(paths.get(word, word)) for word in line.split()] for line in lines]
-
-
-def _paths(folder: Path) -> dict[str, Path]:
-    return {name: folder / f"{name}.json" for name in _FILES} | {"page": folder / "report.html"}
+    paths = {word: str(folder / name) for word, name in _NAMES.items()}
+    return [[paths.get(word, word) for word in line.split()] for line in lines]
 
 
 def _street(rng: np.random.Generator, lanes: int, bend: float) -> Truth:

@@ -13,15 +13,19 @@ from sospa_eval.errors import InputError, InputWarning
 from sospa_eval.io.geometry import read_lines
 from sospa_eval.io.loading import with_scores
 from sospa_eval.io.values import as_list
-from sospa_eval.protocols import PROTOCOLS
+from sospa_eval.records.protocols import PROTOCOLS
+from sospa_eval.records.settings import checked_thresholds
 from sospa_eval.scoring.candidates import Candidates, same_scene_and_class
+from sospa_eval.scoring.chamfer import nearest_by_chamfer
+from sospa_eval.scoring.frechet import nearest_by_frechet
 from sospa_eval.scoring.nearest import match_nearest
 from sospa_eval.scoring.resampling import Polylines, as_given
 from sospa_eval.scoring.sospa import match_by_sospa
-from sospa_eval.settings import checked_thresholds
 from sospa_eval.types import MatchingMetric, MetricsConfig
 
 __all__ = ["instance_match", "instance_match_pld"]
+
+_NEAREST = {MatchingMetric.Chamfer: nearest_by_chamfer, MatchingMetric.FRECHET: nearest_by_frechet}
 
 
 def instance_match(
@@ -34,7 +38,7 @@ def instance_match(
     """Mark each prediction a true or false positive, by Chamfer or Fréchet distance.
 
     Returns:
-        For each threshold, one row a prediction: `tp, fp, score`.
+        For each threshold, one row per prediction: `tp, fp, score`.
 
     >>> instance_match([[[0, 1], [5, 1]]], [0.9], [[[0, 0], [5, 0]]], [0.5, 1.0])[1.0].tolist()
     [[1.0, 0.0, 0.9]]
@@ -43,7 +47,7 @@ def instance_match(
     if metric is MatchingMetric.SOSPA:
         raise AssertionError("SOSPA has no average precision; use instance_match_pld")
     task = _task(pred_lines, scores, gt_lines, thresholds, probabilities=False)
-    hits = match_nearest(*task, metric.name.lower(), PROTOCOLS["sospa"]) >= 0
+    hits = match_nearest(*task, _NEAREST[metric], PROTOCOLS["sospa"]) >= 0
     return _by_threshold(thresholds, scores, hits, ~hits, task[1][:, None])
 
 
@@ -58,7 +62,7 @@ def instance_match_pld(
     """Assign predictions to true lines by SOSPA cost, with each threshold as the cut-off.
 
     Returns:
-        For each threshold, one row a prediction: its paired points (0 if it is unmatched), its
+        For each threshold, one row per prediction: its paired points (0 if it is unmatched), its
             unpaired points, the normalised cost, the paired points' summed distance, what that
             sum is divided by for `PLD_loc`, and the score.
     """

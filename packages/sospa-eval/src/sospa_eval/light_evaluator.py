@@ -7,11 +7,11 @@ from typing import Any
 from sospa_eval import constants
 from sospa_eval.errors import InputWarning
 from sospa_eval.evaluation.accumulation import evaluate
-from sospa_eval.evaluation.doubts import about_thresholds
-from sospa_eval.evaluation.parts import default_workers
+from sospa_eval.evaluation.batches import default_workers
+from sospa_eval.evaluation.input_warnings import about_thresholds
 from sospa_eval.io.layouts import Data
-from sospa_eval.reporting.terminal import score_text
-from sospa_eval.settings import Settings
+from sospa_eval.records.settings import Settings
+from sospa_eval.reporting.tables import score_text
 
 __all__ = ["LightVectorEvaluate"]
 

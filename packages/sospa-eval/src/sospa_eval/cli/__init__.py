@@ -22,7 +22,7 @@ app = typer.Typer(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input or usage."""
+    """Run a command and return its exit code."""
     return console.run(lambda: app(argv, prog_name="sospa-eval", standalone_mode=False))
 
 
@@ -33,10 +33,10 @@ def overview(
 ) -> None:
     """Score predicted map polylines with SOSPA/PLD, Chamfer AP or Fréchet AP.
 
-    Exit codes: 0 done, 1 a gate failed, 2 bad input or usage.
+    Exit codes: 0 done, 1 a gate failed, 2 bad input or usage, 3 a bug in sospa-eval.
     """
     if version or context.invoked_subcommand is None:
-        console.say(f"sospa-eval {__version__}" if version else context.get_help())
+        console.print_result(f"sospa-eval {__version__}" if version else context.get_help())
         raise typer.Exit
 
 
@@ -45,14 +45,16 @@ def demo(
     output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("sospa-eval-demo"),
 ) -> None:
     """Generate a small example, then score, compare and report."""
+    from evalcore.storage import regenerating
     from sospa_eval import demo
 
-    demo.write_example(output)
-    console.say(demo.DESCRIPTION)
-    for arguments in demo.commands(output):
-        console.say(f"\n$ sospa-eval {shlex.join(arguments)}")
-        if code := main(arguments):
-            raise typer.Exit(code)
+    with regenerating(output, demo.FILES):
+        demo.write_example(output)
+        console.print_result(demo.DESCRIPTION)
+        for arguments in demo.commands(output):
+            console.print_result(f"\n$ sospa-eval {shlex.join(arguments)}")
+            if code := main(arguments):
+                raise typer.Exit(code)
 
 
 for command in (scoring.evaluate, comparing.compare, comparing.table, scoring.report):

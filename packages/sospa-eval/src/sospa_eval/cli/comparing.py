@@ -9,7 +9,6 @@ import typer
 
 import sospa_eval
 from evalcore.schemas import Verdict
-from evalcore.storage import to_json, write_text
 from sospa_eval.cli import console, options
 from sospa_eval.cli.options import ResamplingFlags, ScoringFlags
 from sospa_eval.cli.scoring import score
@@ -43,18 +42,18 @@ def compare(
 ) -> None:
     """Say whether two submissions on the same truth really differ."""
     from sospa_eval.comparison import require_comparable
-    from sospa_eval.reporting.terminal import comparison_text
+    from sospa_eval.reporting.tables import comparison_text
 
     pair = [_evaluation(path, gts, scoring, workers) for path in (baseline, candidate)]
     require_comparable(dict(zip((str(baseline), str(candidate)), pair, strict=True)))
     comparison = sospa_eval.compare(*pair, **vars(resampling))
-    console.warn(comparison.mean.difference.warnings)
+    console.print_warnings(comparison.mean.difference.warnings)
     if as_json:
         names = {"baseline": baseline, "candidate": candidate}
         judged = {"mean": comparison.mean, "details": comparison.details}
-        console.say(to_json(_COMPARISON_FORMAT | names | judged))
+        console.print_json(_COMPARISON_FORMAT | names | judged)
     else:
-        console.say(comparison_text(comparison, str(baseline), str(candidate)))
+        console.print_result(comparison_text(comparison, str(baseline), str(candidate)))
     if fail_if_worse and comparison.mean.verdict is Verdict.WORSE:
         raise typer.Exit(console.GATE_FAILED)
 
@@ -82,7 +81,9 @@ def table(
     evaluations = {name: _evaluation(path, gts, scoring, workers) for name, path in paths.items()}
     baseline = next(iter(paths)) if baseline is None else baseline
     comparisons = sospa_eval.compare_many(evaluations, baseline, **vars(resampling))
-    console.warn(note for each in comparisons.values() for note in each.difference.warnings)
+    console.print_warnings(
+        note for each in comparisons.values() for note in each.difference.warnings
+    )
 
     rows = paper.standings(evaluations, comparisons)
     format = format or _FORMAT_BY_SUFFIX.get(output.suffix.lower() if output else "")
@@ -92,10 +93,8 @@ def table(
         write = paper.as_latex if format is TableFormat.LATEX else paper.as_markdown
         text = write(rows, paper.caption(rows, evaluations[baseline]))
     if output is None:
-        console.say(text.rstrip("\n"))
-    else:
-        write_text(output, text)
-        console.tell(f"wrote {output}")
+        console.print_result(text)
+    console.write_output(output, lambda: text)
 
 
 def _evaluation(
@@ -107,7 +106,7 @@ def _evaluation(
     else:
         with warnings.catch_warnings(action="ignore", category=InputWarning):
             evaluation = score(gts, path, scoring.settings(), workers)
-    console.warn(f"{path}: {message}" for message in evaluation.warnings)
+    console.print_warnings(f"{path}: {message}" for message in evaluation.warnings)
     return evaluation
 
 

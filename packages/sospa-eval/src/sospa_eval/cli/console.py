@@ -1,63 +1,72 @@
 """Printing: results on standard output; errors, warnings and progress on standard error."""
 
+import io
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, cast
 
 import typer
 
-from sospa_eval.errors import InputWarning
-from sospa_eval.reporting.escaping import printable
+from evalcore.storage import to_json, write_text
+from evalcore.tables import printable
+from sospa_eval.errors import InputError, InputWarning
 
 GATE_FAILED = 1
 BAD_INPUT = 2
+BUG = 3
 INTERRUPTED = 130
 
-_USAGE_ERROR = typer.BadParameter.__bases__[0]  # typer does not export this base class
-
-
-def say(text: str) -> None:
-    """Print a result whose users' parts are already escaped."""
-    _print(text, sys.stdout)
-
-
-def tell(text: str) -> None:
-    """Print one line that is no part of the result."""
-    _print(printable(text), sys.stderr)
-
-
-def warn(messages: Iterable[str]) -> None:
-    for message in dict.fromkeys(messages):
-        tell(f"warning: {message}")
+_USAGE_ERROR: Any = typer.BadParameter.__base__  # typer does not export this base class
 
 
 def run(command: Callable[[], object]) -> int:
-    """Run a command and return its exit code, turning bad input into one line and code 2."""
-    try:
-        with warnings.catch_warnings(action="always", category=InputWarning):
-            warnings.showwarning = lambda message, *_, **__: warn([str(message)])
+    """Run a command and return its exit code."""
+    with (
+        redirect_stdout(cast(TextIO, _Stream(sys.stdout))),
+        redirect_stderr(cast(TextIO, _Stream(sys.stderr))),
+        warnings.catch_warnings(action="default", category=InputWarning),
+    ):
+        warnings.showwarning = lambda message, *_, **__: print_warnings([str(message)])
+        try:
             code = command()
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
-    except OSError as error:
-        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-    except ValueError as error:
-        tell(f"error: {error}")
-    except MemoryError:
-        tell("error: not enough memory for this input")
-    except Exception as error:
-        if _was_interrupted(error):
-            return INTERRUPTED
-        if not isinstance(error, _USAGE_ERROR):
-            raise
-        tell(f"error: {' '.join(error.format_message().split())}")  # type: ignore[attr-defined]
-    else:
-        return code if isinstance(code, int) else 0
-    return BAD_INPUT
+        except (Exception, KeyboardInterrupt) as error:
+            return _report(error)
+    return code if isinstance(code, int) else 0
+
+
+def print_result(text: str = "") -> None:
+    """Print a result, of one line or several."""
+    print("\n".join(map(printable, text.split("\n"))), flush=True)
+
+
+def print_json(value: object) -> None:
+    print(to_json(value), flush=True)
+
+
+def print_notice(text: str) -> None:
+    """Print one line that is no part of the result."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_warnings(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        print_notice(f"warning: {message}")
+
+
+def print_written(path: Path) -> None:
+    print_notice(f"Wrote {path}")
+
+
+def write_output(path: Path | None, render: Callable[[], str]) -> None:
+    """Write a text file, if it was asked for."""
+    if path is not None:
+        write_text(path, render().removesuffix("\n") + "\n")
+        print_written(path)
 
 
 @contextmanager
@@ -76,18 +85,46 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Ctrl-C during a compiled kernel arrives wrapped in a `SystemError`."""
-    while isinstance(error, SystemError):
-        error = error.__cause__
-    return isinstance(error, KeyboardInterrupt)
+def _report(error: BaseException) -> int:
+    """Print bad input as one line, and anything else as the bug that it is."""
+    cause: BaseException | None = error
+    while isinstance(cause, SystemError):  # Ctrl-C in a compiled kernel arrives wrapped
+        cause = cause.__cause__
+    if isinstance(cause, KeyboardInterrupt | typer.Abort):
+        return INTERRUPTED
+    if isinstance(error, _USAGE_ERROR):
+        message = " ".join(error.format_message().split())
+    elif isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, InputError | OSError):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "not enough memory for this input"
+    else:
+        traceback.print_exception(error)
+        print_notice("This is a bug in sospa-eval. Please report it with the lines above.")
+        return BUG
+    print_notice(f"error: {message}")
+    return BAD_INPUT
 
 
-def _print(text: str, stream: TextIO) -> None:
-    encoding = stream.encoding or "utf-8"  # a Windows pipe may be unable to encode a name
-    try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:
-        # The reader has seen enough, as with `| head`. Carry on, so that the exit code stays true.
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+class _Stream:
+    """A standard stream that writes UTF-8, and that outlives its reader, as after `| head`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:  # the files and the exit code are still wanted
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)

@@ -5,7 +5,6 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
-from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,13 +13,7 @@ import typer
 
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import Key, decode_json
-from sospa_eval.settings import Settings, checked_norm
-
-
-class Metric(StrEnum):
-    CHAMFER = "chamfer"
-    FRECHET = "frechet"
-    SOSPA = "sospa"
+from sospa_eval.records.settings import Settings, checked_norm, metric_of
 
 
 def _flag(help: str, *names: str, metavar: str | None = None, **more: Any) -> Any:
@@ -50,7 +43,9 @@ class ScoringFlags:
     roi_size: Annotated[
         str | None, _flag("The region in metres, as 60x30. Needed for scoring.", metavar="WxH")
     ] = None
-    metric: Annotated[Metric, _flag("sospa gives PLD; the others give AP.")] = Metric.CHAMFER
+    metric: Annotated[
+        str, _flag("sospa gives PLD; the others give AP.", metavar="[chamfer|frechet|sospa]")
+    ] = "chamfer"
     protocol: Annotated[
         str, _flag("Whose resampling, labels and gate.", metavar="[sospa|streammapnet|maptr]")
     ] = "sospa"
@@ -96,12 +91,10 @@ class ScoringFlags:
     def settings(self) -> Settings:
         if self.roi_size is None:
             raise InputError("Missing option '--roi-size', such as 60x30.")
-        if self.metric != Metric.SOSPA and (self.greedy or self.norm != ScoringFlags.norm):
-            raise InputError("--norm and --greedy apply to --metric sospa alone")
         sides = _numbers("--roi-size", self.roi_size, "[xX×]", "60x30")
-        return Settings(
+        settings = Settings(
             roi_size=[int(side) if side.is_integer() else side for side in sides],
-            metric=self.metric.value,
+            metric=self.metric,
             protocol=self.protocol,
             categories=_class_ids("--categories", self.categories),
             pred_categories=_class_ids("--pred-categories", self.pred_categories),
@@ -117,6 +110,10 @@ class ScoringFlags:
             pred_normalized=self.pred_normalized,
             ignore_other_labels=self.ignore_other_labels,
         )
+        is_changed = self.greedy or self.norm != ScoringFlags.norm
+        if is_changed and "norm" not in metric_of(settings).options:
+            raise InputError("--norm and --greedy apply to --metric sospa alone")
+        return settings
 
     def require_unused(self) -> None:
         """A stored result keeps the settings it was scored with."""

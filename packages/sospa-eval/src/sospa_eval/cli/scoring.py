@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 
 import sospa_eval
-from evalcore.storage import to_json
 from sospa_eval.cli import console, options
 from sospa_eval.cli.options import ResamplingFlags, ScoringFlags
 from sospa_eval.errors import InputError
-from sospa_eval.settings import Settings, roi_text
+from sospa_eval.records.settings import Settings, roi_text
 
 
 def evaluate(
@@ -28,21 +27,21 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a submission, say why, and write the result file."""
-    from sospa_eval.reporting.terminal import evaluation_text
-    from sospa_eval.result_file import summary
+    from sospa_eval.io.result_file import summary
+    from sospa_eval.reporting.tables import evaluation_text
 
     settings = scoring.settings()
     options.protect_inputs(output, gts, preds, resampling.groups)
     evaluation = score(gts, preds, settings, workers)
     analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
-    console.warn(analysis.mean.warnings)
+    console.print_warnings(analysis.mean.warnings)
     output = output or _dated_path(output_dir, settings)
     sospa_eval.save_result(evaluation, output, analysis)
     if as_json:
-        console.say(to_json(summary(evaluation, analysis)))
+        console.print_json(summary(evaluation, analysis))
     else:
-        console.say(evaluation_text(evaluation, analysis))
-    console.tell(f"wrote {output}")
+        console.print_result(evaluation_text(evaluation, analysis))
+    console.print_written(output)
 
 
 def report(
@@ -68,9 +67,9 @@ def report(
     else:
         raise InputError("give a result file, or --gts, --preds and --roi-size")
     analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
-    console.warn(analysis.mean.warnings)
+    console.print_warnings(analysis.mean.warnings)
     sospa_eval.write_report(evaluation, output, gts=gts, preds=preds, analysis=analysis)
-    console.tell(f"wrote {output}")
+    console.print_written(output)
 
 
 def convert(
@@ -89,8 +88,8 @@ def convert(
     if output.suffix.lower() != ".json":
         raise InputError(f"{output}: the name must end in .json, to be read as JSON")
     options.protect_inputs(output, gts)
-    scenes = convert_truth(gts, output)
-    console.tell(f"wrote {scenes} scenes to {output}")
+    console.print_result(f"Converted {convert_truth(gts, output)} scenes.")
+    console.print_written(output)
 
 
 def score(

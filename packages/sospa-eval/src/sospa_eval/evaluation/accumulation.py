@@ -11,22 +11,22 @@ import numpy as np
 from evalcore.storage import canonical_hash
 from sospa_eval._arrays import Ints
 from sospa_eval.errors import InputError, InputWarning
-from sospa_eval.evaluation import doubts
-from sospa_eval.evaluation.parts import (
-    Part,
+from sospa_eval.evaluation import input_warnings
+from sospa_eval.evaluation.batches import (
+    Extent,
     Progress,
     SceneRecord,
-    Survey,
+    ScoredBatch,
     default_workers,
+    refuse_oversized_input,
     score_sources,
 )
-from sospa_eval.evaluation.screening import screen
 from sospa_eval.io.files import collector_paused
 from sospa_eval.io.layouts import Data, open_predictions, open_truth
 from sospa_eval.io.loading import prediction_ids
-from sospa_eval.results import Counts, Evaluation
-from sospa_eval.rows import Rows
-from sospa_eval.settings import Settings, to_record
+from sospa_eval.records.results import Counts, Evaluation
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings, to_record
 
 
 class Accumulator:
@@ -48,9 +48,9 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget every scene, as at the start of an epoch."""
-        self._parts: list[Part] = []
+        self._batches: list[ScoredBatch] = []
         self._unpaired_tokens: set[str] = set()
-        self._doubts: list[str] = []
+        self._warnings: list[str] = []
 
     def add(self, gts: Data, preds: Data) -> None:
         """Score the scenes of `gts`. After an `InputError`, nothing of the batch has been added.
@@ -66,13 +66,15 @@ class Accumulator:
         settings = self.settings
         with collector_paused():
             truth, submission = open_truth(gts), open_predictions(preds)
-        if not self._parts:
-            screen(truth, submission, settings)
-        self._parts += score_sources(truth, submission, settings, self._workers, progress)
+            if not self._batches:
+                refuse_oversized_input(truth, submission, settings)
+            self._batches += score_sources(truth, submission, settings, self._workers, progress)
         self._unpaired_tokens |= submission.entries.keys() - truth.entries.keys()
-        self._doubts += [
-            *doubts.about_class_names(truth, settings.class_ids, "--categories"),
-            *doubts.about_class_names(submission, prediction_ids(settings), "--pred-categories"),
+        self._warnings += [
+            *input_warnings.about_class_names(truth, settings.class_ids, "--categories"),
+            *input_warnings.about_class_names(
+                submission, prediction_ids(settings), "--pred-categories"
+            ),
         ]
 
     def merge(self, *others: "Accumulator") -> Self:
@@ -83,15 +85,15 @@ class Accumulator:
             if differing := [name for name in ours if ours[name] != theirs[name]]:
                 raise InputError(f"cannot merge accumulators that differ in {', '.join(differing)}")
         for other in others:
-            self._parts += other._parts
+            self._batches += other._batches
             self._unpaired_tokens |= other._unpaired_tokens
-            self._doubts += other._doubts
+            self._warnings += other._warnings
         return self
 
     def compute(
         self, *, order: Iterable[str | int] | None = None, drop_repeats: bool = False
     ) -> Evaluation:
-        """Pool what has been added; doubts about the input are in the result's `warnings`.
+        """Pool what has been added; warnings about the input are in the result's `warnings`.
 
         Args:
             order: Every token, in the truth file's order. Equal scores rank in scene order, so
@@ -99,17 +101,17 @@ class Accumulator:
             drop_repeats: Keep the first of each token instead of raising, for samplers that pad
                 the last batch with repeated scenes.
         """
-        settings, parts = self.settings, self._parts
-        if not parts:
+        settings, batches = self.settings, self._batches
+        if not batches:
             raise InputError("there are no scenes to score")
-        added = [scene for part in parts for scene in part.scenes]
+        added = [scene for batch in batches for scene in batch.scenes]
         kept = _scene_order(added, order, drop_repeats)
         scenes = [added[index] for index in kept]
-        rows = tuple(map(Rows.join, zip(*(part.rows for part in parts), strict=True)))
+        rows = tuple(map(Rows.join, zip(*(batch.rows for batch in batches), strict=True)))
         if not np.array_equal(kept, np.arange(len(added))):
             rows = tuple(each.take_scenes(kept) for each in rows)
-        truth = Survey.join([part.truth for part in parts])
-        preds = Survey.join([part.preds for part in parts])
+        truth = Extent.join([batch.truth for batch in batches])
+        preds = Extent.join([batch.preds for batch in batches])
         counts = _count(scenes, self._unpaired_tokens)
         return Evaluation(
             settings=settings,
@@ -120,11 +122,11 @@ class Accumulator:
             gts_name="truth",
             preds_name="predictions",
             warnings=(
-                *doubts.about_counts(counts),
-                *doubts.about_thresholds(settings),
-                *dict.fromkeys(self._doubts),
-                *doubts.about_coordinates(truth, preds, settings),
-                *doubts.about_rows(rows, settings),
+                *input_warnings.about_counts(counts),
+                *input_warnings.about_thresholds(settings),
+                *dict.fromkeys(self._warnings),
+                *input_warnings.about_coordinates(truth, preds, settings),
+                *input_warnings.about_rows(rows, settings),
             ),
             rows=rows,
         )
@@ -151,7 +153,7 @@ def evaluate(
     workers = default_workers() if workers is None else workers
     accumulator = Accumulator(settings or Settings(), workers=workers)
     accumulator._add(gts, preds, progress)
-    if not accumulator._parts:
+    if not accumulator._batches:
         raise InputError(f"{_name(gts, 'truth')}: there are no scenes")
     evaluation = accumulator.compute()
     for message in evaluation.warnings:
@@ -202,7 +204,7 @@ def _count(scenes: list[SceneRecord], unpaired_tokens: set[str]) -> Counts:
     )
 
 
-def _dimensions(truth: Survey, preds: Survey, settings: Settings) -> int:
+def _dimensions(truth: Extent, preds: Extent, settings: Settings) -> int:
     if settings.dimensions:
         return settings.dimensions
     for side in (truth, preds):

@@ -50,13 +50,9 @@ def read_bytes(path: FilePath) -> bytes:
 def read_json(path: FilePath, layout: Any) -> Any:
     """Decode a file. Python's `NaN` and `Infinity` become null, to be refused where they count."""
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
-    try:
-        return decode_json(data, layout, str(path))
-    except InputError as error:
-        malformed = type(error.__cause__) is msgspec.DecodeError
-        if not (malformed and (b"NaN" in data or b"Infinity" in data)):
-            raise
-    data = _STRING_OR_NOT_FINITE.sub(lambda found: found[1] or b"null", data)
+    # A search for one byte is much faster than for a word, and most files hold neither capital.
+    if any(word[:1] in data and word in data for word in (b"NaN", b"Infinity")):
+        data = _STRING_OR_NOT_FINITE.sub(lambda found: found[1] or b"null", data)
     return decode_json(data, layout, str(path))
 
 

@@ -1,27 +1,32 @@
 """From a source's entries to `Scenes` whose points are all finite."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 from msgspec import Raw
 
 from sospa_eval import limits
-from sospa_eval._arrays import Ints, offsets_of, spans
+from sospa_eval._arrays import Floats, Ints, offsets_of, spans
 from sospa_eval.errors import InputError
-from sospa_eval.io.coordinates import FlatLines, parse_lines
 from sospa_eval.io.files import decode_json
 from sospa_eval.io.layouts import Entry, Source
-from sospa_eval.io.values import as_list, flatten, too_many_points
-from sospa_eval.scenes import Scenes
+from sospa_eval.io.values import FlatLines, as_list, flatten, too_many_points
+from sospa_eval.records.scenes import Scenes
 
 NO_LINES = Entry([], [], [])
+_DECODERS: dict[int, msgspec.json.Decoder[Any]] = {
+    2: msgspec.json.Decoder(list[list[tuple[float, float]]]),
+    3: msgspec.json.Decoder(list[list[tuple[float, float, float]]]),
+}
 _MOST_COMMAS = 3 * limits.MAX_POINTS_PER_SCENE
 
 
 def read_geometry(source: Source, tokens: Sequence[str]) -> tuple[Scenes, Ints]:
-    """The scenes' lines, unlabelled and unscored, and each line's coordinates a point."""
+    """The scenes' lines, unlabelled and unscored, and each line's number of coordinates."""
     entries = [source.entries.get(token, NO_LINES) for token in tokens]
     names = [source.scene_name(token) for token in tokens]
 
@@ -67,13 +72,6 @@ def refuse_long_text(source: Source, tokens: Sequence[str]) -> None:
             raise InputError(f"{source.scene_name(token)}: {too_many_points()}")
 
 
-def decoded_scene(source: Source, token: str) -> Source:
-    """One scene as Python lists, which are slower to read than text but need no kernel."""
-    entry = source.entries[token]
-    vectors = _vectors(entry, source.scene_name(token))
-    return replace(source, entries={token: entry._replace(vectors=vectors)})
-
-
 def _texts(entry: Entry) -> list[Raw]:
     """The undecoded JSON of a whole scene, or of each line. A source never mixes text and lists."""
     if isinstance(entry.vectors, Raw):
@@ -82,14 +80,28 @@ def _texts(entry: Entry) -> list[Raw]:
 
 
 def _from_text(entries: Sequence[Entry]) -> FlatLines | None:
-    """Parse JSON text in one go; None if that is not what the entries hold, or it has a fault."""
+    """Decode JSON as numbers in bulk. None if the entries hold no text, or any line is unusual."""
     if not any(map(_texts, entries)):
         return None
-    texts: list[Any] = [
-        vectors if isinstance(vectors, Raw) else b"[%b]" % b",".join(vectors)
-        for vectors, _, _ in entries
-    ]
-    return parse_lines(b"".join(texts), len(entries), sum(len(each.labels) for each in entries))
+    texts = [each if isinstance(each, Raw) else b"[%b]" % b",".join(each) for each, *_ in entries]
+    for width, decoder in _DECODERS.items():
+        with suppress(msgspec.DecodeError):
+            sizes, numbers = zip(
+                *(_numbers(decoder.decode(text), width) for text in texts), strict=True
+            )
+            joined = np.fromiter(chain.from_iterable(sizes), np.int64)
+            points = np.zeros((joined.sum(), 3))
+            np.concatenate(numbers, out=points[:, :width])
+            return FlatLines(
+                points, joined, np.where(joined, width, 0), np.array([*map(len, sizes)])
+            )
+    return None
+
+
+def _numbers(lines: list[list[Any]], width: int) -> tuple[list[int], Floats]:
+    sizes = [*map(len, lines)]
+    numbers = chain.from_iterable(chain.from_iterable(lines))
+    return sizes, np.fromiter(numbers, np.float64, width * sum(sizes)).reshape(-1, width)
 
 
 def _vectors(entry: Entry, name: str) -> list[Any]:

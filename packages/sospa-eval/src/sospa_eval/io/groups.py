@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalcore.stats import Units
+from sospa_eval import limits
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, Key, read_json
 
@@ -28,6 +29,15 @@ def resampling_units(tokens: Sequence[str], groups: Groups | None) -> Units:
     units = Units.from_labels("group", [str(by_token[token]) for token in tokens])
     _refuse_look_alikes(name, units.labels.tolist())
     return units
+
+
+def check_draws(resamples: int, confidence: float, seed: int) -> None:
+    if not 0 < confidence < 1:
+        raise InputError(f"the confidence must lie between 0 and 1, as 0.95 does; got {confidence}")
+    if not 1 <= resamples <= limits.MAX_RESAMPLES:
+        raise InputError(f"resamples must be from 1 to {limits.MAX_RESAMPLES:,}; got {resamples}")
+    if seed < 0:
+        raise InputError(f"the seed cannot be negative; got {seed}")
 
 
 def _refuse_look_alikes(name: str, labels: Sequence[str]) -> None:

@@ -12,9 +12,9 @@ from sospa_eval._arrays import Floats, Ints
 from sospa_eval.io.geometry import NO_LINES, read_geometry, refuse_short_lines
 from sospa_eval.io.layouts import Source
 from sospa_eval.io.values import as_scores, plain
-from sospa_eval.protocols import PROTOCOLS
-from sospa_eval.scenes import Scenes
-from sospa_eval.settings import Settings, parse_axes
+from sospa_eval.records.protocols import PROTOCOLS
+from sospa_eval.records.scenes import Scenes
+from sospa_eval.records.settings import Settings, metric_of, parse_axes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ def load_predictions(source: Source, tokens: Sequence[str], settings: Settings) 
     scenes, widths = read_geometry(source, tokens)
     scenes = _labelled(scenes, source, tokens, prediction_ids(settings), settings)
     listed = chain.from_iterable(source.entries.get(each, NO_LINES).scores or () for each in tokens)
-    scenes = with_scores(scenes, list(listed), probabilities=settings.metric == "sospa")
+    scenes = with_scores(scenes, list(listed), probabilities=metric_of(settings).pooling == "PLD")
     if not PROTOCOLS[settings.protocol].lenient:
         refuse_short_lines(scenes.take(scenes.label >= 0))
     _to_vehicle_frame(

@@ -1,8 +1,8 @@
 """Loading pickles of containers and numpy data without running anything they name."""
 
 import collections
+import functools
 import io
-import itertools
 import math
 import pickle
 import pickletools
@@ -11,8 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from sospa_eval._arrays import Bytes, Ints
-from sospa_eval._jit import kernel
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, read_bytes
 
@@ -93,68 +91,51 @@ class _DataUnpickler(pickle.Unpickler):
         return _ALLOWED[f"{known}.{name}"]
 
 
-_LINE, _TWO_LINES, _UNKNOWN = -100, -200, -300
-_STOP, _PUT, _LONG_BINPUT = b".pr"
-
-
-def _argument_sizes() -> Ints:
-    """Bytes after each opcode; −n where the next n bytes hold the length of what follows."""
-    variable = {
-        pickletools.UP_TO_NEWLINE: _LINE,
-        pickletools.TAKEN_FROM_ARGUMENT1: -1,
-        pickletools.TAKEN_FROM_ARGUMENT4: -4,
-        pickletools.TAKEN_FROM_ARGUMENT4U: -4,
-        pickletools.TAKEN_FROM_ARGUMENT8U: -8,
-    }
-    sizes = np.full(256, _UNKNOWN, np.int64)
-    for opcode in pickletools.opcodes:
-        sizes[ord(opcode.code)] = variable.get(opcode.arg.n, opcode.arg.n) if opcode.arg else 0
-    sizes[list(b"ci")] = _TWO_LINES
-    return sizes
-
-
-_ARGUMENT_SIZES = _argument_sizes()
-_SMALL_FILE = 2**20
-_small_files_read = itertools.count()
+_LENGTH_BYTES = {
+    pickletools.TAKEN_FROM_ARGUMENT4: 4,
+    pickletools.TAKEN_FROM_ARGUMENT4U: 4,
+    pickletools.TAKEN_FROM_ARGUMENT8U: 8,
+}
+# The size of each opcode's argument, or one of pickletools' negative codes for a variable size.
+_ARGUMENTS = {op.code.encode("latin-1"): op.arg.n if op.arg else 0 for op in pickletools.opcodes}
 
 
 def _find_fault(data: bytes) -> int:
-    # A process's first two small files skip the compiler, so that a refusal does not wait for it.
-    if len(data) <= _SMALL_FILE and next(_small_files_read) < 2:
-        return _first_bad_opcode(data, _ARGUMENT_SIZES.tolist())
-    return _first_bad_opcode_compiled(np.frombuffer(data, np.uint8), _ARGUMENT_SIZES)
-
-
-def _first_bad_opcode(data: Bytes | bytes, argument_sizes: Ints | list[int]) -> int:
     """Where a pickle stops making sense, or −1.
 
     The unpickler allocates whatever a length or a memo index asks for, so one damaged byte can
-    cost gigabytes. Neither can exceed the size of an honest file.
+    cost gigabytes. Neither can be much over the size of an honest file.
     """
-    at = 0
-    while at < len(data):
-        opcode, size, end = data[at], argument_sizes[data[at]], at + 1
-        if opcode == _STOP:
+    skip, at = _harmless_opcodes(len(data).bit_length()).match, 0
+    while at < len(data) and (run := skip(data, at)):
+        at = run.end()
+        opcode = data[at : at + 1]
+        if opcode == pickle.STOP:
             return -1
-        if size == _UNKNOWN:
+        size = _LENGTH_BYTES.get(_ARGUMENTS.get(opcode, 0), 0)
+        end = at + 1 + size + int.from_bytes(data[at + 1 : at + 1 + size], "little")
+        if not size or end > len(data):
             return at
-        claimed = 0.0
-        if size <= _LINE:
-            for _ in range(size // _LINE):
-                while end < len(data) and data[end] != 10:
-                    if opcode == _PUT:
-                        claimed = claimed * 10 + abs(data[end] - 48.0)
-                    end += 1
-                end += 1
-        else:
-            end += abs(size)
-            if end <= len(data) and (size < 0 or opcode == _LONG_BINPUT):
-                for byte in range(end - 1, at, -1):
-                    claimed = claimed * 256 + data[byte]
-        if claimed > len(data):
-            return at
-        at = end + int(claimed) if _LINE < size < 0 else end
+        at = end
     return len(data)
 
 
-_first_bad_opcode_compiled = kernel(_first_bad_opcode)
+@functools.cache
+def _harmless_opcodes(bits: int) -> re.Pattern[bytes]:
+    """A run of opcodes with short arguments, and memo indices of about `bits` bits at most."""
+    largest = min(2**bits - 1, 2**32 - 1)
+    special = {
+        pickle.PUT: rb"\d{1,%d}\r?\n" % len(str(largest)),
+        pickle.LONG_BINPUT: rb"..[\0-\x%02x][\0-\x%02x]" % (largest >> 16 & 255, largest >> 24),
+        **dict.fromkeys((pickle.GLOBAL, pickle.INST), rb"[^\n]*+\n[^\n]*+\n"),
+    }
+    counted = b"|".join(rb"\x%02x.{%d}" % (size, size) for size in range(256))
+    by_size = {size: b"." * size for size in (0, 1, 2, 4, 8)}
+    by_size[pickletools.TAKEN_FROM_ARGUMENT1] = b"(?:%b)" % counted
+    by_size[pickletools.UP_TO_NEWLINE] = rb"[^\n]*+\n"
+    choices = [opcode + argument for opcode, argument in special.items()]
+    for size, argument in reversed(by_size.items()):
+        opcodes = {op for op, its in _ARGUMENTS.items() if its == size} - {*special, pickle.STOP}
+        repeat = b"" if size else b"++"
+        choices.insert(0, b"[%b]%b%b" % (re.escape(b"".join(sorted(opcodes))), repeat, argument))
+    return re.compile(b"(?:%b)*+" % b"|".join(choices), re.DOTALL)

@@ -2,18 +2,28 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sospa_eval import limits
-from sospa_eval._arrays import Floats, offsets_of
+from sospa_eval._arrays import Floats, Ints, offsets_of
 from sospa_eval.errors import InputError
-from sospa_eval.io.coordinates import FlatLines
 from sospa_eval.types import Polyline
 
+SceneTables = Sequence[Mapping[float, Any]]
+
 _NOT_A_LINE = "a line must be a list of [x, y] or [x, y, z] points"
+
+
+class FlatLines(NamedTuple):
+    """`(N, 3)` points; each line's number of points and of coordinates; each scene's lines."""
+
+    points: Floats
+    sizes: Ints
+    widths: Ints
+    line_counts: Ints
 
 
 def as_list(values: Any, where: str) -> list[Any]:
@@ -141,3 +151,18 @@ def _array(values: Any) -> NDArray[Any]:
         if not hasattr(values, "tolist"):
             raise
         return np.asarray(values.tolist())
+
+
+def stack_scenes(scenes: SceneTables, threshold: float, columns: int) -> Floats:
+    """Join, at one threshold, the tables that the two `instance_match` functions return."""
+    tables = [np.empty((0, columns))]
+    for index, scene in enumerate(scenes):
+        if threshold not in scene:
+            raise InputError(f"scene {index}: it was not matched at the threshold {threshold}")
+        table = np.asarray(scene[threshold], dtype=np.float64)
+        if not table.size:
+            continue
+        if table.shape[1:] != (columns,) or not np.isfinite(table).all():
+            raise InputError(f"scene {index}: expected rows of {columns} finite numbers")
+        tables.append(table)
+    return np.concatenate(tables)

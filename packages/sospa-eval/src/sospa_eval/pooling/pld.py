@@ -1,12 +1,14 @@
 """PLD, and the five causes that add up to it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sospa_eval._arrays import Floats
-from sospa_eval.rows import Rows
+from sospa_eval.records.results import PldParts
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings
 from sospa_eval.types import MetricsNormType, divisor, mismatch_cost
 
 
@@ -75,8 +77,34 @@ def pld_scores(cost: Floats, loc: Floats, thresholds: Sequence[float]) -> dict[s
     return scores | {"PLD_cost": float(cost.mean()), "PLD_loc": float(loc.mean())}
 
 
-def scene_influence(rows: Rows, norm: MetricsNormType, thresholds: Sequence[float]) -> Floats:
+def class_values(rows: Rows, settings: Settings) -> list[dict[str, float]]:
+    thresholds = settings.used_thresholds
+    pld = pool_pld(total_sums(rows), settings.norm, thresholds)
+    return [pld_scores(*pair, thresholds) for pair in zip(pld.cost, pld.loc, strict=True)]
+
+
+def causes(rows: Rows, settings: Settings) -> list[PldParts]:
+    _, *parts = pool_pld(total_sums(rows), settings.norm, settings.used_thresholds)
+    by_class = np.mean(parts, axis=2).T.tolist()
+    return [PldParts(**dict(zip(Pld._fields[1:], each, strict=True))) for each in by_class]
+
+
+def scene_influence(rows: Rows, settings: Settings) -> Floats:
     """How far the mean PLD would fall if each scene were left out."""
-    sums, total = scene_sums(rows), total_sums(rows)
-    without = pool_pld(Sums(*(np.array(total)[:, None] - sums)), norm, thresholds)
-    return np.asarray((pool_pld(total, norm, thresholds).cost - without.cost).mean(axis=(1, 2)))
+    rules, total = (settings.norm, settings.used_thresholds), total_sums(rows)
+    without = pool_pld(Sums(*(np.array(total)[:, None] - scene_sums(rows))), *rules)
+    return np.asarray((pool_pld(total, *rules).cost - without.cost).mean(axis=(1, 2)))
+
+
+def footer(scores: dict[str, Any], settings: Settings) -> str:
+    cost = scores[settings.mean_name]
+    loc = np.mean([scores[name]["PLD_loc"] for name in settings.class_ids])
+    return f"PLD (SOSPA-based) cost,loc,card = {cost:.3f}, {loc:.3f}, {cost - loc:z.3f}"
+
+
+def row_warnings(rows: Rows, settings: Settings, place: str) -> list[str]:
+    return [
+        f"class {name!r} has no lines{place}, and enters the mean as a perfect PLD 0"
+        for label, name in enumerate(settings.class_ids)
+        if not rows.truth_counts[:, label].any() and label not in rows.label
+    ]

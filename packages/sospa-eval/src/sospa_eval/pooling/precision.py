@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from sospa_eval._arrays import Flags, Floats, Ints
-from sospa_eval.rows import Rows
+from sospa_eval.records.results import Curve
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings
 
 RECALL_LEVELS = np.arange(101) / 100
 NOTABLE_TIE_EFFECT = 1e-6
@@ -26,22 +27,6 @@ class Ranking(NamedTuple):
     scores: Floats
     hits: Flags
     truth: int
-
-
-class Curve(msgspec.Struct, frozen=True, kw_only=True):
-    """Precision against recall for one class at one threshold.
-
-    Attributes:
-        precision: The best precision at a recall of at least 0, 0.01, ... 1; 0 if never reached.
-        best_cutoff: Keeping scores from here up gives the highest F1; None if nothing matched.
-    """
-
-    threshold: float
-    precision: list[float]
-    best_cutoff: float | None = None
-    best_f1: float = 0.0
-    best_precision: float = 0.0
-    best_recall: float = 0.0
 
 
 def rank(scores: Floats, hits: Flags, truth: int) -> Ranking:
@@ -71,6 +56,23 @@ def ap_scores(values: Sequence[float], thresholds: Sequence[float]) -> dict[str,
     """One class's values under their established keys."""
     scores = {f"AP@{threshold}": ap for threshold, ap in zip(thresholds, values, strict=True)}
     return scores | {"AP": float(np.mean(values))}
+
+
+def class_values(rows: Rows, settings: Settings) -> list[dict[str, float]]:
+    rankings = (rank_class(rows, label) for label in range(len(settings.class_ids)))
+    values = ([average_precision(hits, each.truth) for hits in each.hits] for each in rankings)
+    return [ap_scores(each, settings.used_thresholds) for each in values]
+
+
+def row_warnings(rows: Rows, settings: Settings, place: str) -> list[str]:
+    empty = [
+        f"class {name!r} has no true lines{place}, and enters the mean as AP 0"
+        for label, name in enumerate(settings.class_ids)
+        if not rows.truth_counts[:, label].any()
+    ]
+    labels = range(len(settings.class_ids))
+    effect = 0.0 if place else max(tie_effect(rank_class(rows, label)) for label in labels)
+    return empty + [tie_warning(effect)] * (effect > NOTABLE_TIE_EFFECT)
 
 
 def tie_effect(ranking: Ranking) -> float:

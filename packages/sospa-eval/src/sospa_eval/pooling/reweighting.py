@@ -1,7 +1,5 @@
 """Scores as functions of how often each scene or group is drawn."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evalcore.stats import Statistic, Units
@@ -9,23 +7,18 @@ from sospa_eval._arrays import Flags, Floats, Ints
 from sospa_eval._jit import kernel
 from sospa_eval.pooling.pld import Sums, pool_pld, scene_sums
 from sospa_eval.pooling.precision import rank_class
-from sospa_eval.rows import Rows
-from sospa_eval.settings import Settings
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings
 
 _DRAWS_AT_ONCE = 32  # enough to vectorise, few enough for the weights to stay in cache
 
 
-def class_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
-    """Each class's AP or PLD, averaged over thresholds. The cases of `units` are the scenes."""
-    labels = range(len(settings.class_ids))
-    if settings.metric != "sospa":
-        return [_ap_statistic(rows, units, label) for label in labels]
-    sums = scene_sums(rows)
-    return [_pld_statistic(sums[:, :, label], units, settings) for label in labels]
+def ap_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
+    return [_ap_statistic(rows, units, label) for label in range(len(settings.class_ids))]
 
 
-def mean_of(statistics: Sequence[Statistic]) -> Statistic:
-    return lambda weights: np.mean([each(weights) for each in statistics], axis=0)
+def pld_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
+    return [_pld_statistic(sums, units, settings) for sums in np.moveaxis(scene_sums(rows), 2, 0)]
 
 
 def _pld_statistic(sums: Floats, units: Units, settings: Settings) -> Statistic:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sospa_eval._arrays import Floats, offsets_of
-from sospa_eval.analysis import Analysis, confident, middle_threshold
 from sospa_eval.errors import InputError
 from sospa_eval.evaluation.accumulation import fingerprint
-from sospa_eval.evaluation.parts import batched_tokens, truth_digests
+from sospa_eval.evaluation.batches import batched_tokens, truth_digests
 from sospa_eval.io.layouts import Data, Source, open_predictions, open_truth
 from sospa_eval.io.loading import load_predictions, load_truth
-from sospa_eval.results import Evaluation
-from sospa_eval.scenes import Scenes
+from sospa_eval.pooling.analysis import confident, middle_threshold
+from sospa_eval.records.results import Analysis, Evaluation
+from sospa_eval.records.scenes import Scenes
 
 
 class SceneLines(NamedTuple):

@@ -12,10 +12,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from sospa_eval.analysis import Analysis
-from sospa_eval.pooling.precision import RECALL_LEVELS, Curve
+from evalcore.tables import printable
+from sospa_eval.pooling.precision import RECALL_LEVELS
+from sospa_eval.records.results import Analysis, Curve
 from sospa_eval.reporting.birds_eye import SceneLines
-from sospa_eval.reporting.escaping import printable
 from sospa_eval.reporting.tables import PART_NAMES
 
 _BLUE, _ORANGE, _GREEN, _VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"

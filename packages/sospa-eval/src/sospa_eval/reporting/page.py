@@ -4,13 +4,14 @@ import jinja2
 
 from evalcore.storage import write_text
 from sospa_eval import limits
-from sospa_eval.analysis import Analysis, analyse
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath
 from sospa_eval.io.layouts import Data
+from sospa_eval.pooling.analysis import analyse
+from sospa_eval.records.results import Analysis, Evaluation, provenance
+from sospa_eval.records.settings import metric_of
 from sospa_eval.reporting import figures, tables
 from sospa_eval.reporting.birds_eye import worst_scene_lines
-from sospa_eval.results import Evaluation, provenance
 
 
 def write_report(
@@ -45,10 +46,13 @@ def write_report(
     page = environment.get_template("report.html").render(
         evaluation=evaluation,
         settings=settings,
+        metric=metric_of(settings),
         analysis=analysis,
         provenance=provenance(evaluation),
         tables=tables,
-        parts_picture=figures.parts_picture(analysis) if settings.metric == "sospa" else None,
+        parts_picture=figures.parts_picture(analysis)
+        if tables.parts_table(analysis).rows
+        else None,
         curve_pictures={
             name: figures.curves_picture(each.curves) for name, each in analysis.classes.items()
         },

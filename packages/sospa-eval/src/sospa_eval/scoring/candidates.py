@@ -6,7 +6,7 @@ import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
 from sospa_eval.limits import MAX_CLASSES
-from sospa_eval.scenes import Scenes
+from sospa_eval.records.scenes import Scenes
 
 
 class Candidates(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
 from sospa_eval._jit import kernel
-from sospa_eval.protocols import RING_GAP, SHORTEST_PIECE
-from sospa_eval.scenes import Scenes
+from sospa_eval.records.protocols import RING_GAP, SHORTEST_PIECE
+from sospa_eval.records.scenes import Scenes
 
 
 def clip(scenes: Scenes, near: float, far: float) -> Scenes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
 from sospa_eval._jit import kernel
-from sospa_eval.protocols import RING_GAP
+from sospa_eval.records.protocols import RING_GAP
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from sospa_eval._arrays import Flags, Floats, Ints
-from sospa_eval.protocols import Protocol
+from sospa_eval.records.protocols import Protocol
+from sospa_eval.scoring.buffers import buffers_meet, plainly_meet
 from sospa_eval.scoring.candidates import Candidates, first_claims
-from sospa_eval.scoring.chamfer import nearest_by_chamfer
-from sospa_eval.scoring.frechet import nearest_by_frechet
-from sospa_eval.scoring.gate import buffers_meet, plainly_meet
 from sospa_eval.scoring.resampling import Polylines
 
+Nearest = Callable[[Polylines, Polylines, Candidates, float, bool], tuple[Ints, Floats]]
+"""Finds each prediction's nearest true line, as `nearest_by_chamfer` does."""
 _Search = Callable[[Candidates], tuple[Ints, Floats]]
 
 
@@ -21,7 +21,7 @@ def match_nearest(
     truth: Polylines,
     candidates: Candidates,
     thresholds: Floats,
-    metric: str,
+    kernel: Nearest,
     protocol: Protocol,
 ) -> Ints:
     """The true line that each prediction matches at each threshold, or −1."""
@@ -29,7 +29,6 @@ def match_nearest(
     if single:
         thresholds = thresholds.astype(np.float32).astype(np.float64)
     reach = float(thresholds.max())
-    kernel = nearest_by_frechet if metric == "frechet" else nearest_by_chamfer
 
     def search(among: Candidates) -> tuple[Ints, Floats]:
         return kernel(preds, truth, among, reach, single)

@@ -9,8 +9,8 @@ import numpy as np
 from sospa_eval import limits
 from sospa_eval._arrays import Flags, Floats, Ints, offsets_of, spans
 from sospa_eval._jit import kernel
-from sospa_eval.protocols import RING_GAP, SPACING
-from sospa_eval.scenes import Scenes
+from sospa_eval.records.protocols import RING_GAP, SPACING
+from sospa_eval.records.scenes import Scenes
 from sospa_eval.scoring.rings import restart_rings
 
 # An even spacing gains a point at this fraction of an interval. No round length lands on it, so

@@ -13,8 +13,8 @@ import numpy as np
 
 from sospa_eval._arrays import Floats, Ints, offsets_of
 from sospa_eval._jit import kernel
-from sospa_eval.protocols import RING_GAP
-from sospa_eval.scenes import Scenes
+from sospa_eval.records.protocols import RING_GAP
+from sospa_eval.records.scenes import Scenes
 
 _SHORTEST_RING = 0.5
 

@@ -9,12 +9,18 @@ import numpy as np
 
 from evalcore.schemas import FormatError, Provenance
 from evalcore.storage import write_json
-from sospa_eval.analysis import Analysis
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, decode_json, read_json
-from sospa_eval.results import RESULT_FORMAT, RESULT_VERSION, Counts, Evaluation, provenance
-from sospa_eval.rows import Rows
-from sospa_eval.settings import Settings, from_record, roi_text
+from sospa_eval.records.results import (
+    RESULT_FORMAT,
+    RESULT_VERSION,
+    Analysis,
+    Counts,
+    Evaluation,
+    provenance,
+)
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings, from_record, metric_of, roi_text
 
 
 class _StoredRows(msgspec.Struct):
@@ -122,7 +128,7 @@ def _checksum(tokens: list[str], rows: list[_StoredRows]) -> str:
 
 
 def _pack(rows: Rows, settings: Settings) -> _StoredRows:
-    costed = rows.matched & (settings.metric == "sospa")
+    costed = rows.matched & (metric_of(settings).pooling == "PLD")
     return _StoredRows(
         truth_counts=rows.truth_counts.astype("<u4").tobytes(),
         pred_counts=rows.pred_counts.astype("<u4").tobytes(),
@@ -149,7 +155,7 @@ def _unpack(stored: _StoredRows, scenes: int, settings: Settings) -> Rows:
         cost=np.zeros(shape),
         loc=np.zeros(shape),
     )
-    costed = rows.matched & (settings.metric == "sospa")
+    costed = rows.matched & (metric_of(settings).pooling == "PLD")
     rows.cost[costed] = np.frombuffer(stored.cost, "<f8").reshape(costed.sum())
     rows.loc[costed] = np.frombuffer(stored.loc, "<f8").reshape(costed.sum())
     return rows

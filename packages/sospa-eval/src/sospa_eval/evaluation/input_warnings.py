@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sospa_eval.evaluation.parts import Survey
+from sospa_eval.evaluation.batches import Extent
 from sospa_eval.io.layouts import Source
-from sospa_eval.pooling.precision import NOTABLE_TIE_EFFECT, rank_class, tie_effect, tie_warning
-from sospa_eval.results import Counts
-from sospa_eval.rows import Rows
-from sospa_eval.settings import Settings, band_text, lacks_preset, roi_text
+from sospa_eval.pooling.scores import pooling_of
+from sospa_eval.records.results import Counts
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings, band_text, lacks_preset, roi_text
 
 _OVERSHOOT = 1.1  # lines may pass the region's edge by a tenth without comment
 
@@ -51,17 +51,17 @@ def about_class_names(source: Source, ids: Mapping[str, int], flag: str) -> Iter
             )
 
 
-def about_coordinates(truth: Survey, preds: Survey, settings: Settings) -> Iterator[str]:
+def about_coordinates(truth: Extent, preds: Extent, settings: Settings) -> Iterator[str]:
     if settings.dimensions is None and len(truth.widths | preds.widths) == 2:
         flat, solid = ("predictions", "truth") if 3 in truth.widths else ("truth", "predictions")
         yield f"z is in the {solid} but not in the {flat}, so both were scored in 2-D"
-    for side, flag, survey in (("true", "gt", truth), ("predicted", "pred", preds)):
-        if survey.widths:
-            yield from _about_extent(side, flag, survey, settings)
+    for side, flag, extent in (("true", "gt", truth), ("predicted", "pred", preds)):
+        if extent.widths:
+            yield from _about_extent(side, flag, extent, settings)
 
 
-def _about_extent(side: str, flag: str, survey: Survey, settings: Settings) -> Iterator[str]:
-    reach, allowed = np.array(survey.reach), _OVERSHOOT * np.array(settings.roi_size) / 2
+def _about_extent(side: str, flag: str, extent: Extent, settings: Settings) -> Iterator[str]:
+    reach, allowed = np.array(extent.reach), _OVERSHOOT * np.array(settings.roi_size) / 2
     found = f"{side} lines reach {reach[0]:.4g} m along x and {reach[1]:.4g} m along y"
     region = f"the {roi_text(settings.roi_size)} region"
     if reach.max() <= _OVERSHOOT < allowed.min() / 2:
@@ -75,15 +75,4 @@ def _about_extent(side: str, flag: str, survey: Survey, settings: Settings) -> I
 def about_rows(rows: tuple[Rows, ...], settings: Settings) -> Iterator[str]:
     places = ["", *(f" in the band {band_text(band)}" for band in settings.bands)]
     for place, each in zip(places, rows, strict=True):
-        for label, name in enumerate(settings.class_ids):
-            if each.truth_counts[:, label].any():
-                continue
-            if settings.metric != "sospa":
-                yield f"class {name!r} has no true lines{place}, and enters the mean as AP 0"
-            elif label not in each.label:
-                yield f"class {name!r} has no lines{place}, and enters the mean as a perfect PLD 0"
-    if settings.metric != "sospa":
-        labels = range(len(settings.class_ids))
-        effect = max(tie_effect(rank_class(rows[0], label)) for label in labels)
-        if effect > NOTABLE_TIE_EFFECT:
-            yield tie_warning(effect)
+        yield from pooling_of(settings).warnings(each, settings, place)

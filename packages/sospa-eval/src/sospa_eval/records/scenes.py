@@ -1,11 +1,11 @@
-"""Validated lines of several scenes, in flat arrays."""
+"""The lines of several scenes in flat arrays, and the rows that scoring keeps of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sospa_eval._arrays import Flags, Floats, Ints
+from sospa_eval._arrays import Flags, Floats, Ints, offsets_of, spans
 from sospa_eval.errors import InputError
 
 
@@ -57,3 +57,49 @@ class Scenes:
             line = int(faulty.argmax())
             where = self.locate(int(self.scene[line]), int(self.position[line]))
             raise InputError(f"{where}: {cause(line)}")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rows:
+    """One row per prediction, in scene order and then input order.
+
+    Attributes:
+        truth_counts: `(scenes, classes)` true lines.
+        pred_counts: `(scenes,)` rows.
+        match: `(rows, thresholds)` the matched line's place in its scene's truth, or −1.
+        cost: `(rows, thresholds)` the match's normalised SOSPA cost; otherwise 0.
+        loc: `(rows, thresholds)` the part of `cost` from distances of paired points.
+    """
+
+    truth_counts: Ints
+    pred_counts: Ints
+    label: Ints
+    score: Floats
+    match: Ints
+    cost: Floats
+    loc: Floats
+
+    @property
+    def scene(self) -> Ints:
+        return np.repeat(np.arange(len(self.pred_counts)), self.pred_counts)
+
+    @property
+    def matched(self) -> Flags:
+        return self.match >= 0
+
+    @staticmethod
+    def join(parts: Sequence["Rows"]) -> "Rows":
+        columns = vars(parts[0])
+        return Rows(**{key: np.concatenate([vars(part)[key] for part in parts]) for key in columns})
+
+    def take_scenes(self, scenes: Ints) -> "Rows":
+        rows = spans(offsets_of(self.pred_counts)[scenes], self.pred_counts[scenes])
+        return Rows(
+            truth_counts=self.truth_counts[scenes],
+            pred_counts=self.pred_counts[scenes],
+            label=self.label[rows],
+            score=self.score[rows],
+            match=self.match[rows],
+            cost=self.cost[rows],
+            loc=self.loc[rows],
+        )

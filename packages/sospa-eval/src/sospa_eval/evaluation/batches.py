@@ -11,16 +11,16 @@ import numpy as np
 
 from sospa_eval._arrays import offsets_of, spans
 from sospa_eval.errors import InputError
-from sospa_eval.io.geometry import NO_LINES
+from sospa_eval.io.geometry import NO_LINES, refuse_long_text
 from sospa_eval.io.layouts import Source
 from sospa_eval.io.loading import Loaded, load_predictions, load_truth
-from sospa_eval.rows import Rows
-from sospa_eval.scenes import Scenes
-from sospa_eval.scoring.batch import score_batch
-from sospa_eval.settings import Settings
+from sospa_eval.records.scenes import Rows, Scenes
+from sospa_eval.records.settings import Settings
+from sospa_eval.scoring.metrics import sampling_of, score_batch
+from sospa_eval.scoring.resampling import refuse_oversized
 
-_SCENES_A_BATCH = 64
-_LINES_A_BATCH = 2_700
+_SCENES_PER_BATCH = 64
+_LINES_PER_BATCH = 2_700
 
 Progress = Callable[[int, int], object]
 
@@ -34,7 +34,7 @@ class SceneRecord(NamedTuple):
     ignored_truth: int
 
 
-class Survey(NamedTuple):
+class Extent(NamedTuple):
     """What one side's coordinates look like.
 
     Attributes:
@@ -46,45 +46,59 @@ class Survey(NamedTuple):
     widths: dict[int, str]
 
     @staticmethod
-    def join(surveys: Sequence["Survey"]) -> "Survey":
-        x, y = np.max([survey.reach for survey in surveys], axis=0).tolist()
-        widths = {key: name for each in reversed(surveys) for key, name in each.widths.items()}
-        return Survey((x, y), widths)
+    def join(extents: Sequence["Extent"]) -> "Extent":
+        x, y = np.max([extent.reach for extent in extents], axis=0).tolist()
+        widths = {key: name for each in reversed(extents) for key, name in each.widths.items()}
+        return Extent((x, y), widths)
 
 
 @dataclass(frozen=True)
-class Part:
+class ScoredBatch:
     """A scored batch. It holds no geometry."""
 
     scenes: list[SceneRecord]
     rows: list[Rows]
-    truth: Survey
-    preds: Survey
+    truth: Extent
+    preds: Extent
 
 
 def score_sources(
     truth: Source, preds: Source, settings: Settings, workers: int, progress: Progress | None
-) -> list[Part]:
+) -> list[ScoredBatch]:
     """Score every scene of the truth, in its order. Under two workers, no thread is started."""
 
-    def score(tokens: Sequence[str]) -> Part:
-        return _score_part(truth, preds, tokens, settings)
+    def score(tokens: Sequence[str]) -> ScoredBatch:
+        return _score_tokens(truth, preds, tokens, settings)
 
     if workers < 0:
         raise InputError(f"the number of workers cannot be negative; got {workers}")
     batches = list(batched_tokens(truth, preds))
     threaded = workers > 1 and len(batches) > 1
     pool = ThreadPoolExecutor(max(workers, 1), thread_name_prefix="sospa-eval")
-    parts, done = [], 0
+    scored, done = [], 0
     try:
-        for part in pool.map(score, batches) if threaded else map(score, batches):
-            parts.append(part)
-            done += len(part.scenes)
+        for batch in pool.map(score, batches) if threaded else map(score, batches):
+            scored.append(batch)
+            done += len(batch.scenes)
             if progress is not None:
                 progress(done, len(truth.entries))
     finally:
         pool.shutdown(cancel_futures=True)
-    return parts
+    return scored
+
+
+def refuse_oversized_input(truth: Source, preds: Source, settings: Settings) -> None:
+    """Raise a part of what scoring would raise later, before any kernel is compiled.
+
+    A wrong unit or a diverged model shows in every scene, so the first with lines stands for all.
+    """
+    for source, load in ((truth, load_truth), (preds, load_predictions)):
+        tokens = [token for token in truth.entries if token in source.entries]
+        refuse_long_text(source, tokens)
+        first = next((token for token in tokens if source.entries[token].labels), None)
+        if first is not None:
+            scenes = load(source, [first], settings).scenes
+            refuse_oversized(scenes, sampling_of(settings))
 
 
 def default_workers() -> int:
@@ -105,7 +119,7 @@ def batched_tokens(*sources: Source) -> Iterator[list[str]]:
     for token in sources[0].entries:
         batch.append(token)
         lines += sum(len(source.entries.get(token, NO_LINES).labels) for source in sources)
-        if len(batch) == _SCENES_A_BATCH or lines >= _LINES_A_BATCH:
+        if len(batch) == _SCENES_PER_BATCH or lines >= _LINES_PER_BATCH:
             yield batch
             batch, lines = [], 0
     if batch:
@@ -128,7 +142,9 @@ def truth_digests(truth: Scenes) -> list[bytes]:
     ]
 
 
-def _score_part(gts: Source, submission: Source, tokens: Sequence[str], settings: Settings) -> Part:
+def _score_tokens(
+    gts: Source, submission: Source, tokens: Sequence[str], settings: Settings
+) -> ScoredBatch:
     truth, preds = load_truth(gts, tokens, settings), load_predictions(submission, tokens, settings)
     records = map(
         SceneRecord,
@@ -142,9 +158,9 @@ def _score_part(gts: Source, submission: Source, tokens: Sequence[str], settings
     if settings.dimensions == 2 or 2 in truth.widths | preds.widths:
         truth.scenes.points[:, 2] = preds.scenes.points[:, 2] = 0
     rows = score_batch(preds.scenes, truth.scenes, settings)
-    return Part(list(records), rows, _survey(truth), _survey(preds))
+    return ScoredBatch(list(records), rows, _extent(truth), _extent(preds))
 
 
-def _survey(side: Loaded) -> Survey:
+def _extent(side: Loaded) -> Extent:
     x, y = (float(np.abs(side.scenes.points[:, axis]).max(initial=0)) for axis in (0, 1))
-    return Survey((x, y), side.widths)
+    return Extent((x, y), side.widths)

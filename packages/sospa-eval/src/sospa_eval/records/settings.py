@@ -5,18 +5,21 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sospa_eval import limits
 from sospa_eval.errors import InputError
-from sospa_eval.protocols import (
+from sospa_eval.records.protocols import (
     CLIP_RULE,
     NEAR_THRESHOLDS,
     PROTOCOLS,
     SPACING,
     THRESHOLDS_BY_ROI,
 )
-from sospa_eval.types import MatchingMetric, MetricsNormType
+from sospa_eval.types import MetricsNormType
+
+if TYPE_CHECKING:
+    from sospa_eval.scoring.metrics import Metric
 
 _AXES = re.compile(r"(-?)([xy]),?(-?)(?!\2)[xy]")
 READING_SETTINGS = (
@@ -89,10 +92,10 @@ class Settings:
         if self.protocol not in PROTOCOLS:
             raise InputError(f"unknown protocol {self.protocol!r}; use {', '.join(PROTOCOLS)}")
         rules = PROTOCOLS[self.protocol]
-        if self.metric not in rules.metrics:
+        if metric_of(self).name not in (rules.metrics or [self.metric]):
             raise InputError(
                 f"the {self.protocol} protocol has no metric {self.metric!r}; "
-                f"use {' or '.join(rules.metrics)}"
+                f"use {' or '.join(rules.metrics or ())}"
             )
         if not rules.any_roi and lacks_preset(self):
             raise InputError(
@@ -117,7 +120,18 @@ class Settings:
     @property
     def mean_name(self) -> str:
         """`"mPLD"` or `"mAP"`."""
-        return MatchingMetric.to_metric_type(self.metric).to_mean_aggregate_score_key()
+        return metric_of(self).mean_name
+
+
+def metric_of(settings: Settings) -> "Metric":
+    """The declaration of the metric in use."""
+    from sospa_eval.scoring.metrics import METRICS
+
+    for metric in METRICS:
+        if metric.name == settings.metric:
+            return metric
+    names = ", ".join(metric.name for metric in METRICS)
+    raise InputError(f"there is no metric {settings.metric!r}; use {names}")
 
 
 def lacks_preset(settings: Settings) -> bool:

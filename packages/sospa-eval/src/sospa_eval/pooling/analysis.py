@@ -2,78 +2,24 @@
 
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
-from evalcore.schemas import Estimate
 from evalcore.stats import Units, bootstrap_draws, percentile_estimate
 from sospa_eval._arrays import Flags
 from sospa_eval.errors import InputError
-from sospa_eval.io.groups import Groups, resampling_units
-from sospa_eval.pooling.pld import pool_pld, scene_influence, total_sums
-from sospa_eval.pooling.precision import Curve, curve, rank_class
-from sospa_eval.pooling.reweighting import class_statistics
-from sospa_eval.pooling.scores import headline_key, pool_scores
-from sospa_eval.results import Evaluation
-from sospa_eval.rows import Rows
-from sospa_eval.settings import Settings, band_text
-
-
-class PldParts(msgspec.Struct, frozen=True, kw_only=True):
-    """Five causes that add up to a class's `PLD_cost`, each a mean over thresholds.
-
-    Attributes:
-        loc: Distances between paired points.
-        missed: True lines without a match.
-        false: Predictions without a match, weighted by score.
-        low_confidence: Matches scored below 1.
-        unpaired_points: Points of matched lines that found no partner.
-    """
-
-    loc: float
-    missed: float
-    false: float
-    low_confidence: float
-    unpaired_points: float
-
-
-class ClassAnalysis(msgspec.Struct, frozen=True, kw_only=True):
-    """One class's AP or PLD with its interval, its curve at each threshold, and PLD's parts."""
-
-    score: Estimate
-    curves: list[Curve]
-    parts: PldParts | None
-
-
-class BandAnalysis(msgspec.Struct, frozen=True, kw_only=True):
-    """The scores within one distance band, with their intervals."""
-
-    mean: Estimate
-    classes: dict[str, Estimate]
-
-
-class SceneErrors(msgspec.Struct, frozen=True, kw_only=True):
-    """One scene's lines at the middle threshold, with each class cut off at its best F1.
-
-    Attributes:
-        error: What ranks it, averaged over thresholds: how far mPLD would fall without it, or
-            for AP its missed and false lines.
-    """
-
-    token: str
-    error: float
-    matched: int
-    missed: int
-    false: int
-
-
-class Analysis(msgspec.Struct, frozen=True, kw_only=True):
-    """The mean over classes with its interval, then each class, each band and the worst scenes."""
-
-    mean: Estimate
-    classes: dict[str, ClassAnalysis]
-    bands: dict[str, BandAnalysis]
-    worst_scenes: list[SceneErrors]
+from sospa_eval.io.groups import Groups, check_draws, resampling_units
+from sospa_eval.pooling.precision import curve, rank_class
+from sospa_eval.pooling.scores import class_statistics, pool_scores, pooling_of
+from sospa_eval.records.results import (
+    Analysis,
+    BandAnalysis,
+    ClassAnalysis,
+    Curve,
+    Evaluation,
+    SceneErrors,
+)
+from sospa_eval.records.scenes import Rows
+from sospa_eval.records.settings import Settings, band_text
 
 
 def analyse(
@@ -92,6 +38,7 @@ def analyse(
             instead of scenes, which is right when scenes are frames of a few drives.
         worst: How many of the worst scenes to list.
     """
+    check_draws(resamples, confidence, seed)
     if worst < 0:
         raise InputError(f"the number of worst scenes cannot be negative; got {worst}")
     settings, rows = evaluation.settings, evaluation.rows[0]
@@ -99,10 +46,12 @@ def analyse(
     whole, *bands = (
         _intervals(each, units, settings, resamples, confidence, seed) for each in evaluation.rows
     )
+    split = pooling_of(settings).causes
+    causes = split(rows, settings) if split else [None] * len(whole.classes)
     classes = {
         name: ClassAnalysis(score=score, curves=_curves(rows, label, settings), parts=parts)
         for label, ((name, score), parts) in enumerate(
-            zip(whole.classes.items(), _parts(rows, settings), strict=True)
+            zip(whole.classes.items(), causes, strict=True)
         )
     }
     return Analysis(
@@ -138,7 +87,7 @@ def _intervals(
         resamples=resamples,
         seed=seed,
     )
-    scores, key = pool_scores(rows, settings), headline_key(settings)
+    scores, key = pool_scores(rows, settings), pooling_of(settings).keys[0]
     return BandAnalysis(
         mean=percentile_estimate(
             scores[settings.mean_name], draws.mean(axis=1), units, confidence=confidence
@@ -158,17 +107,6 @@ def _curves(rows: Rows, label: int, settings: Settings) -> list[Curve]:
     ]
 
 
-def _parts(rows: Rows, settings: Settings) -> Sequence[PldParts | None]:
-    labels = range(len(settings.class_ids))
-    if settings.metric != "sospa":
-        return [None for _ in labels]
-    pld = pool_pld(total_sums(rows), settings.norm, settings.used_thresholds)._asdict()
-    return [
-        PldParts(**{part: float(pld[part][label].mean()) for part in PldParts.__struct_fields__})
-        for label in labels
-    ]
-
-
 def _worst_scenes(evaluation: Evaluation, kept: Flags, count: int) -> list[SceneErrors]:
     settings, rows, tokens = evaluation.settings, evaluation.rows[0], evaluation.tokens
     scene = rows.scene
@@ -177,10 +115,7 @@ def _worst_scenes(evaluation: Evaluation, kept: Flags, count: int) -> list[Scene
         for flags in (kept & rows.matched, kept & ~rows.matched)
     )
     missed = rows.truth_counts.sum(axis=1) - matched
-    if settings.metric == "sospa":
-        errors = scene_influence(rows, settings.norm, settings.used_thresholds)
-    else:
-        errors = (missed + false).mean(axis=0)
+    errors = pooling_of(settings).scene_errors(rows, settings, (missed + false).mean(axis=0))
     middle = middle_threshold(settings)
     return [
         SceneErrors(

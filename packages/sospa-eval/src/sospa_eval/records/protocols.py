@@ -30,7 +30,7 @@ class Protocol:
     """
 
     categories: Mapping[str, int]
-    metrics: tuple[str, ...] = ("chamfer",)
+    metrics: tuple[str, ...] | None = ("chamfer",)
     points: int | None = None
     thresholds_follow_roi: bool = True
     any_roi: bool = True
@@ -42,7 +42,7 @@ class Protocol:
 PROTOCOLS = {
     "sospa": Protocol(
         categories={"divider": 0, "ped_crossing": 1, "boundary": 2},
-        metrics=("chamfer", "frechet", "sospa"),
+        metrics=None,
         single_precision=True,
     ),
     "streammapnet": Protocol(

@@ -8,7 +8,7 @@ import pytest
 import sospa_eval as se
 from tests.sospa_eval.helpers import assert_close, quietly, random_set, write_json
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.mark.parametrize("metric", ["sospa", "chamfer"])

@@ -1,0 +1,34 @@
+from .AP import calculate_average_precision as calculate_average_precision
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .comparison import compare_many as compare_many
+from .constants import METRICS_CONFIG as METRICS_CONFIG
+from .errors import InputError as InputError
+from .errors import InputWarning as InputWarning
+from .evaluation.accumulation import Accumulator as Accumulator
+from .evaluation.accumulation import evaluate as evaluate
+from .instance_matching import instance_match as instance_match
+from .instance_matching import instance_match_pld as instance_match_pld
+from .interpolation import interpolate_polylines as interpolate_polylines
+from .io.conversion import read_truth as read_truth
+from .io.result_file import load_result as load_result
+from .io.result_file import save_result as save_result
+from .light_evaluator import LightVectorEvaluate as LightVectorEvaluate
+from .PLD import calculate_pld as calculate_pld
+from .pooling.analysis import analyse as analyse
+from .records.results import Analysis as Analysis
+from .records.results import BandAnalysis as BandAnalysis
+from .records.results import ClassAnalysis as ClassAnalysis
+from .records.results import Counts as Counts
+from .records.results import Curve as Curve
+from .records.results import Evaluation as Evaluation
+from .records.results import PldParts as PldParts
+from .records.results import SceneErrors as SceneErrors
+from .records.settings import Settings as Settings
+from .reporting.page import write_report as write_report
+from .types import MatchingMetric as MatchingMetric
+from .types import MetricsConfig as MetricsConfig
+from .types import MetricsNormType as MetricsNormType
+from .types import Polyline as Polyline
+
+__version__: str

@@ -1,0 +1,1 @@
+"""What settings, scenes and results are. Nothing here reads a file or draws."""
