@@ -22,18 +22,22 @@ def interval(result, name="success_rate"):
     return stored["ci_lower"], stored["ci_upper"]
 
 
-def test_interval_is_student_t_over_seeds():
-    result = evaluate_episodes(episodes([6, 10, 14, 10]))
-    rates = [0.3, 0.5, 0.7, 0.5]
-    assert interval(result) == pytest.approx(stats.t.interval(0.95, 3, 0.5, stats.sem(rates)))
+def test_the_interval_is_over_seeds():
+    rows = episodes([10, 9, 4], 10) + [
+        {"id": f"{seed}-{n}", "task": "pick", "seed": seed, "success": n < 18, "steps": n}
+        for seed, count in ((3, 20), (4, 5))
+        for n in range(count)
+    ]
+    result = evaluate_episodes(rows)
+    assert interval(result) == pytest.approx((0.461968081, 0.968177927))
     assert result.get("success_rate").metadata["ci_unit"] == "seed"
-    assert result.samples.slices["task"] == ("pick",) * 80
+    assert result.samples.slices["task"] == ("pick",) * 55
 
 
-@pytest.mark.parametrize("group_by", [None, "none"])
-def test_seeds_that_agree_claim_no_more_than_wilson(group_by):
-    result = evaluate_episodes(episodes([20, 20, 20]), group_by=group_by)
-    assert interval(result) == pytest.approx(stats.binomtest(60, 60).proportion_ci(method="wilson"))
+def test_seeds_that_agree_claim_no_more_than_wilson():
+    wilson = stats.binomtest(60, 60).proportion_ci(method="wilson")
+    assert interval(evaluate_episodes(episodes([20] * 3), group_by="none")) == pytest.approx(wilson)
+    assert interval(evaluate_episodes(episodes([20] * 3)))[0] < wilson.low
 
 
 def test_every_file_type_gives_the_same_result(tmp_path):

@@ -34,7 +34,8 @@ def test_help_and_versions(run):
 
 @pytest.mark.parametrize("metrics", ["ade fde", "ade --metrics fde", "ade fde --threshold ade=2"])
 def test_evaluate_one_trajectory(metrics, run):
-    assert run(f"{ONE} {metrics}") == (0, "", WROTE)
+    code, out, err = run(f"{ONE} {metrics}")
+    assert (code, out.splitlines()[1].split()[:3], err) == (0, ["ade", "2", "meters"], WROTE)
     assert values() == {"ade": 2, "fde": 4}
     stored = EvaluationResult.load("out/r.json").metadata
     assert (stored["command"], stored["metric_names"]) == ("evaluate", ["ade", "fde"])
@@ -69,13 +70,13 @@ def test_evaluate_a_dataset(run):
     code, out, _ = run(f"{MANY} ade l2_at_2s --input dt=0.4 --group-by pedestrian --resamples 200")
     assert code == 0
     assert "240 matched, 0 missing" in out
-    assert "95% bootstrap over 60 pedestrians" in out
+    assert "95% bootstrap, from 60 independent pedestrians" in out
     assert json.loads(run(f"{MANY} ade --json").out) == json.loads(Path("out/r.json").read_text())
 
 
 def test_evaluate_episodes(run):
     command = "evaluate --episodes episodes_baseline.csv --output r.json --threshold"
-    assert "Student-t over 5 seeds" in run(command, "success_rate=0.5").out
+    assert "from 5 independent seeds" in run(command, "success_rate=0.5").out
     assert run(command, "steps=300").code == 0
     assert run(command, "steps=300", "--higher-is-better", "steps").code == 1
 
@@ -191,7 +192,7 @@ def test_demo_runs_twice_and_keeps_other_files(run, tmp_path):
     first, second = run("demo"), run("demo")
     assert first == second
     assert (first.code, notes.read_text()) == (0, "mine")
-    assert "ade [scene=station]: worse" in first.out
+    assert "error [scene=station]: worse" in first.out
     assert (notes.parent / "report.html").exists()
 
 

@@ -12,7 +12,12 @@ from tests.robometrics.examples import result_of, saved
 from tests.support.mutation import damaged_copies
 from tests.support.shared import golden, shared_path
 
-SLICES = {"ids": list("abcdef"), "slices": {"task": list("xxxyyy")}, "thresholds": {"ade": 9}}
+SLICES = {
+    "ids": list("abcdef"),
+    "groups": list("abcdef"),
+    "slices": {"task": list("xxxyyy")},
+    "thresholds": {"ade": 9},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -40,10 +45,11 @@ def test_output_and_exit_codes_of_version_0_3(run, tmp_path):
 def test_the_default_rule_a_tolerance_and_strictness(run):
     plain, paired = run("compare a.json b.json"), run("compare a.json b.json --paired")
     assert (plain.code, plain.err) == (1, "failed: ade: B is worse by 0.5\n")
-    assert (paired.code, paired.err) == (1, "")
+    assert (paired.code, paired.err) == (0, "")
+    assert run("compare a.json b.json --paired --confidence 0.9").code == 1  # as in version 1.0
     lenient = run("compare a.json b.json --paired --tolerance ade=0.3")
     assert lenient.code == 0
-    assert "the smallest regression these data could detect is about" in lenient.out
+    assert "more groups would decide it" in lenient.out
     assert run("compare a.json b.json --paired --tolerance ade=0.3 --strict").code == 1
 
 

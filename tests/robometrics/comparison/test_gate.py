@@ -14,6 +14,7 @@ from tests.robometrics.examples import result_of
 
 BASE = np.array([1.0, 2, 3, 4, 5, 6])
 NOISE = np.array([0.01, -0.02, 0.03, -0.01, 0.02, -0.03])
+pytestmark = pytest.mark.filterwarnings("ignore:(every sample is|the samples have no ids)")
 STORED = Path(__file__).parents[1] / "stored" / "paired-v1.json"
 
 
@@ -45,23 +46,26 @@ def test_outcomes(shift, tolerance, outcome, higher):
     )
 
 
-def test_interval_p_value_and_power_equal_scipy_on_group_means():
+def test_interval_p_value_and_power_equal_scipy_on_the_means_of_groups_that_weigh_alike():
     change, groups = np.array([0.1, 0.3, 0.5, 0.4, 0.2, 0.9]), list("aaabbc")
     results = (result_of(v, groups=groups, group_unit="seed") for v in (BASE, BASE + change))
-    check = gate(*results, 0.1).checks[0]
+    check = gate(*results, 0.1, weigh="groups").checks[0]
     means = [0.3, 0.3, 0.9]
+    assert (check.worsening.value, check.worsening.unit) == (pytest.approx(0.5), "seed")
     interval = stats.ttest_1samp(means, 0).confidence_interval()
     assert (check.worsening.low, check.worsening.high) == pytest.approx(interval)
-    assert (check.worsening.unit, check.worsening.n_units) == ("seed", 3)
-    assert check.p_value == pytest.approx(
-        stats.ttest_1samp(means, 0.1, alternative="greater").pvalue
-    )
-    shift = (check.detectable - 0.1) / stats.sem(means)
-    assert stats.nct.sf(stats.t.ppf(0.95, 2), 2, shift) == pytest.approx(0.8)
+    assert check.p_value == pytest.approx(stats.ttest_1samp(means, 0.1).pvalue)
+
+
+def test_the_detectable_worsening_is_found_four_times_in_five():
+    change = np.random.default_rng(0).normal(size=200)
+    check = gate(result_of(0 * change), result_of(change), 0.1).checks[0]
+    shift = (check.detectable - 0.1) / stats.sem(change)
+    assert stats.nct.sf(stats.t.ppf(0.975, 199), 199, shift) == pytest.approx(0.8, abs=0.002)
 
 
 def test_holm_runs_over_the_gated_metrics_only():
-    results = (result_of(dict.fromkeys("abc", v)) for v in (BASE, BASE + NOISE + 0.022))
+    results = (result_of(dict.fromkeys("abc", v)) for v in (BASE, BASE + NOISE + 0.027))
     paired = compare_paired(*results, tolerances={"a": 0, "b": 0})
     first, _, ungated = paired.checks
     assert first.p_value == pytest.approx(2 * ungated.p_value)
@@ -202,7 +206,12 @@ def test_results_without_fingerprints_or_ids_pair_by_position_with_a_note():
 def test_a_stored_comparison_opens_whole_and_a_newer_one_is_refused():
     text = STORED.read_text(encoding="utf-8")
     paired = PairedResult.from_json(text)
-    assert paired.to_dict() == json.loads(text)
+    stored, opened = json.loads(text), paired.to_dict()
+    for old, new in zip(stored.pop("checks"), opened["checks"], strict=True):
+        assert old.items() <= new.items()
+    assert stored.items() <= opened.items()
+    current = STORED.with_name("paired-v2.json").read_text(encoding="utf-8")
+    assert PairedResult.from_json(current).to_dict() == json.loads(current)
     assert [check.name for check in paired.checks if check.failures] == ["ade [scene=station]"]
-    with pytest.raises(InputError, match="version 2 is newer"):
-        PairedResult.from_json(text.replace('"format_version": 1', '"format_version": 2'))
+    with pytest.raises(InputError, match="version 3 is newer"):
+        PairedResult.from_json(text.replace('"format_version": 1', '"format_version": 3'))

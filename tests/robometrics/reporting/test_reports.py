@@ -25,6 +25,7 @@ def scored(offset):
         metrics=["ade", "fde"],
         thresholds={"ade": 2},
         sample_ids=NAMES,
+        groups=NAMES,
         slices={NAMES[0]: NAMES[:2] * 3},
     )
     return result, predicted
@@ -43,7 +44,7 @@ def test_comparison_page_in_a_browser(compared, tmp_path):
     text = rendered_text(saved(tmp_path, "a.html", page), min_pictures=2 + 6)
     assert all(name in text for name in NAMES[:5])
     assert "FAIL" in text
-    assert "Student-t over 6 samples" in text
+    assert "6 groups, paired by id" in text
 
 
 def test_result_page_in_a_browser(tmp_path):
@@ -54,7 +55,7 @@ def test_result_page_in_a_browser(tmp_path):
         source, tmp_path / "new" / "a.html", truth=TRUTH, predicted=predicted, worst=2
     )
     text = rendered_text(page, min_pictures=2 + 2)
-    assert f"{NAMES[0]}: ade 7.07107" in text
+    assert f"{NAMES[0]}: average displacement error 7.071 meters" in text
     assert "Baseline comparison" in text
     assert f"{NAMES[1]}\t{NAMES[2]}" in text
 
@@ -105,10 +106,11 @@ def test_names_stay_text_in_markdown_junit_and_the_terminal(compared):
     assert NAMES[2] in render_text(paired)
 
 
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
 def test_a_long_comment_keeps_its_failures_and_fits_a_pull_request():
     slices, noise = {"scene": np.arange(1800) // 3}, np.tile([0.01, 0, -0.01], 600)
     changed = noise + (np.arange(1800) >= 1797) * 50
     results = result_of(noise * 0, slices=slices), result_of(changed, slices=slices)
     comment = reporting.render_markdown(compare_paired(*results, tolerances={"ade": 0}, by="scene"))
     assert len(comment) < 65_536
-    assert r"- ade \[scene=599\]: worse" in comment
+    assert r"- average displacement error \[scene=599\]: worse" in comment

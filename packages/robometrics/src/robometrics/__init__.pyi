@@ -17,6 +17,7 @@ from .comfort import rms_acceleration as rms_acceleration
 from .comfort import smoothness_score as smoothness_score
 from .comparison import PairedResult as PairedResult
 from .comparison import compare_paired as compare_paired
+from .comparison import compare_unpaired as compare_unpaired
 from .coverage import coverage_score as coverage_score
 from .coverage import workspace_coverage as workspace_coverage
 from .datasets import evaluate_files as evaluate_files

@@ -16,7 +16,7 @@ from robometrics.results.provenance import record_provenance
 
 __all__ = ["MetricAccumulator"]
 
-_TRAITS = ("category", "description", "reference", "is_novel", "higher_is_better")
+_TRAITS = ("category", "description", "reference", "is_novel", "higher_is_better", "scale")
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,10 +16,10 @@ from robometrics.io.episode_tables import (
     table_from_rows,
 )
 from robometrics.io.files import PathLike
-from robometrics.pooling.intervals import check_confidence, mean_interval
+from robometrics.pooling.intervals import check_confidence, store_intervals
 from robometrics.pooling.means import SampleScores, pool_dataset
 from robometrics.results import EvaluationResult
-from robometrics.results.metric import DIRECTION_UNKNOWN
+from robometrics.results.metric import DIRECTION_GUESSED, DIRECTION_UNKNOWN
 from robometrics.results.samples import Samples
 from robometrics.schemas.arrays import as_number
 
@@ -75,16 +75,10 @@ def evaluate_episodes(
         fingerprints={"episodes": _fingerprint(log, samples)},
     )
     result.metadata["episodes"] = True
+    declared = {"success_rate", *(_column(log, name) for name in higher_is_better or {})}
     for metric in result.results:
-        interval = mean_interval(log.numbers[metric.name], samples, confidence, "episode")
-        metric.metadata |= {
-            "ci_lower": interval.low,
-            "ci_upper": interval.high,
-            "ci_alpha": round(1 - confidence, 12),
-            "ci_method": interval.method,
-            "ci_unit": interval.unit,
-            "ci_units": interval.n_units,
-        }
+        metric.metadata[DIRECTION_GUESSED] = metric.name not in declared
+    store_intervals(result, confidence)
     return result
 
 

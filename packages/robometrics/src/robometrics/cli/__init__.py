@@ -68,6 +68,8 @@ def demo(
 
 app.command(cls=options.SpacedMetricsCommand)(scoring.evaluate)
 app.command()(comparing.compare)
+app.command()(comparing.table)
+app.command()(comparing.plan)
 app.command()(odometry.ape)
 app.command()(odometry.rpe)
 app.command()(files.report)

@@ -1,16 +1,19 @@
-"""`compare`: the default gate, and the paired one."""
+"""`compare`, `table` and `plan`: is a difference real, and how many trials would show one?"""
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalcore.storage import to_json
 from robometrics.cli import console, options
 from robometrics.cli.files import load_drawn
 from robometrics.cli.options import TruthFormat
-from robometrics.comparison.default_gate import gate_cautions, gate_failures
+from robometrics.comparison import default_gate
+from robometrics.errors import InputError
 from robometrics.results import EvaluationResult
 
 if TYPE_CHECKING:
@@ -24,110 +27,189 @@ class Format(StrEnum):
     JUNIT = "junit"
 
 
-class Gate(NamedTuple):
-    passed: bool
-    renderers: dict[Format, Callable[[], str]]
-    paired: "PairedResult | None" = None
+class TableFormat(StrEnum):
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    LATEX = "latex"
 
 
-Prediction = Annotated[Path | None, typer.Option(help="That side's predictions, to draw.")]
+class Weights(StrEnum):
+    SAMPLES = "samples"
+    GROUPS = "groups"
+
+
+Renderers = dict[Format, Callable[[], str]]
+Prediction = Annotated[Path | None, typer.Option(help="Predictions for the report to draw.")]
+Unpaired = Annotated[
+    bool, typer.Option("--unpaired", help="Test unrelated trials, whose counts may differ.")
+]
+Weigh = Annotated[Weights, typer.Option(help="Give equal weight to samples, or to groups.")]
 
 
 def compare(
     a: Annotated[Path, typer.Argument(help="The baseline's result.")],
     b: Annotated[Path, typer.Argument(help="The candidate's result.")],
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.TEXT,
-    json: options.Json = False,
     paired: Annotated[
-        bool, typer.Option("--paired", help="Fail only on a regression that is beyond noise.")
+        bool, typer.Option("--paired", help="Test the same samples in both results.")
     ] = False,
+    unpaired: Unpaired = False,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="With --paired: allow a look after every trial.")
+    ] = False,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="Also gate each value of this label.")
+    ] = None,
+    weigh: Weigh = Weights.SAMPLES,
     tolerance: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Gate this metric, accepting so much worsening."),
-    ] = None,
-    by: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Also gate each slice of this label.")
+        typer.Option(metavar="NAME=VALUE", help="Fail if this metric is worse by more than VALUE."),
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail undecided checks too.")] = False,
-    confidence: options.Confidence = 0.95,
-    worst: Annotated[int, typer.Option(min=0, help="Regressed samples to list a metric.")] = 5,
-    output: Annotated[Path | None, typer.Option(help="Also write JSON here.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Also write Markdown here.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
+    json: options.Json = False,
+    output: Annotated[Path | None, typer.Option(help="Also write JSON here.")] = None,
+    cases: options.Cases = None,
+    format: Annotated[Format, typer.Option(help="What to print.")] = Format.TEXT,
+    confidence: options.Confidence = 0.95,
+    worst: Annotated[int, typer.Option(min=0, help="Worsened samples to list per metric.")] = 5,
     gt: options.DrawnTruth = None,
     pred_a: Prediction = None,
     pred_b: Prediction = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
 ) -> None:
-    """Compare candidate B with baseline A. Exits 1 if the gate fails."""
-    if not paired:
-        options.refuse("only used with --paired", tolerance=tolerance, by=by, strict=strict, gt=gt)
+    """Compare candidate B with baseline A. Exits 1 if the gate fails.
+
+    With --paired or --unpaired, only a regression beyond noise fails. Without either, any
+    worsening of a metric that has a threshold fails.
+    """
+    if paired:
+        options.refuse("cannot be used with --paired", unpaired=unpaired)
+    else:
+        options.refuse("only used with --paired", sequential=sequential, gt=gt)
+    if not (paired or unpaired):
+        flags = {"tolerance": tolerance, "by": by, "strict": strict, "cases": cases}
+        options.refuse("only used with --paired or --unpaired", **flags, weigh=weigh == "groups")
     if report is None or gt is None:
         options.refuse("only used with --report and --gt", gt=gt, pred_a=pred_a, pred_b=pred_b)
-    options.protect([a, b, gt, pred_a, pred_b], output, markdown, junit, report)
-    results = EvaluationResult.load(a), EvaluationResult.load(b)
-    if paired:
-        tolerances = options.named_numbers("--tolerance", tolerance)
-        gate = _paired_gate(*results, tolerances, by or [], strict, confidence, worst)
-    else:
-        gate = _plain_gate(*results)
+    options.protect([a, b, gt, pred_a, pred_b], output, markdown, junit, report, cases)
+    results, tested = (EvaluationResult.load(a), EvaluationResult.load(b)), None
+    if paired or unpaired:
+        from robometrics.comparison import compare_paired, compare_unpaired
 
-    files = {Format.JSON: output, Format.MARKDOWN: markdown, Format.JUNIT: junit}
-    if text := gate.renderers[Format.JSON if json else format]():
+        test = partial(compare_paired, worst=worst, sequential=sequential)
+        tested = (test if paired else compare_unpaired)(
+            *results,
+            tolerances=options.named_numbers("--tolerance", tolerance),
+            by=by or (),
+            strict=strict,
+            confidence=confidence,
+            weigh=weigh.value,
+        )
+    passed, renderers = _default_gate(*results) if tested is None else _tested_gate(tested)
+
+    if text := renderers[Format.JSON if json else format]():
         console.print_result(text)
-    for kind, path in files.items():
-        console.write_output(path, gate.renderers[kind])
+    for kind, path in {Format.JSON: output, Format.MARKDOWN: markdown, Format.JUNIT: junit}.items():
+        console.write_output(path, renderers[kind])
+    if cases is not None and tested is not None:
+        from robometrics.comparison.pairing import pairing_of
+        from robometrics.reporting.cases import comparison_cases
+
+        console.write_output(cases, comparison_cases(pairing_of(*results, tested)).csv)
     if report is not None:
         from robometrics.reporting import render_comparison_report
 
         truth, predicted = load_drawn(gt, gt_format, id_column, baseline=pred_a, candidate=pred_b)
-        page = render_comparison_report(*results, gate.paired, truth=truth, predicted=predicted)
+        page = render_comparison_report(*results, tested, truth=truth, predicted=predicted)
         console.write_output(report, lambda: page)
-    if not gate.passed:
+    if not passed:
         raise typer.Exit(console.GATE_FAILED)
 
 
-def _plain_gate(a: EvaluationResult, b: EvaluationResult) -> Gate:
+def _default_gate(a: EvaluationResult, b: EvaluationResult) -> tuple[bool, Renderers]:
     def junit() -> str:
-        from robometrics.reporting.junit import render_plain_junit
+        from robometrics.reporting.verdicts import render_plain_junit
 
         return render_plain_junit(a, b)
 
-    comparison, failures = a.compare(b), gate_failures(a, b)
-    for caution in () if failures else gate_cautions(a, b):
-        console.print_notice(f"warning: {caution}")
+    comparison, failures = a.compare(b), default_gate.gate_failures(a, b)
+    console.print_warnings(default_gate.guessed_directions(a, b, default_gate.gated_metrics(a, b)))
+    console.print_warnings(() if failures else default_gate.gate_cautions(a, b))
     for name, reason in failures.items():
         console.print_notice(f"failed: {name}: {reason}")
-    renderers = {
+    return not failures, {
         Format.TEXT: comparison.to_text,
         Format.MARKDOWN: comparison.to_markdown,
         Format.JSON: comparison.to_json,
         Format.JUNIT: junit,
     }
-    return Gate(not failures, renderers)
 
 
-def _paired_gate(
-    a: EvaluationResult,
-    b: EvaluationResult,
-    tolerances: dict[str, float],
-    by: list[str],
-    strict: bool,
-    confidence: float,
-    worst: int,
-) -> Gate:
-    from robometrics.comparison import compare_paired
-    from robometrics.reporting import render_junit, verdicts
+def _tested_gate(tested: "PairedResult") -> tuple[bool, Renderers]:
+    from robometrics.reporting import verdicts
 
-    paired = compare_paired(
-        a, b, tolerances=tolerances, by=by, strict=strict, confidence=confidence, worst=worst
-    )
-    renderers = {
-        Format.TEXT: lambda: verdicts.render_text(paired),
-        Format.MARKDOWN: lambda: verdicts.render_markdown(paired),
-        Format.JSON: paired.to_json,
-        Format.JUNIT: lambda: render_junit(paired),
+    return tested.passed, {
+        Format.TEXT: lambda: verdicts.render_text(tested),
+        Format.MARKDOWN: lambda: verdicts.render_markdown(tested),
+        Format.JSON: tested.to_json,
+        Format.JUNIT: lambda: verdicts.render_junit(tested),
     }
-    return Gate(paired.passed, renderers, paired)
+
+
+def table(
+    systems: Annotated[
+        list[str], typer.Argument(metavar="NAME=FILE...", help="Each system's name and result.")
+    ],
+    format: Annotated[TableFormat, typer.Option(help="What to write.")] = TableFormat.MARKDOWN,
+    percent: Annotated[bool, typer.Option("--percent", help="Write shares in percent.")] = False,
+    output: Annotated[Path | None, typer.Option(help="Write the table to this file.")] = None,
+    unpaired: Unpaired = False,
+    weigh: Weigh = Weights.SAMPLES,
+    confidence: options.Confidence = 0.95,
+) -> None:
+    """Write a paper's table: intervals, the best in bold, and letters for close systems."""
+    from evalcore.papers import paper_table
+    from robometrics.comparison.ranking import rank_results
+
+    files: dict[str, Path] = {}
+    for system in systems:
+        name, _, file = system.partition("=")
+        if not (name and file) or name in files:
+            raise InputError(f"{system}: expected NAME=FILE, with another name for each system")
+        files[name] = Path(file)
+    options.protect(files.values(), output)
+    results = {name: EvaluationResult.load(file) for name, file in files.items()}
+    rankings = rank_results(results, unpaired=unpaired, weigh=weigh.value, confidence=confidence)
+    text = paper_table(rankings, format=format.value, percent=percent)
+    if output is None:
+        console.print_result(text)
+    console.write_output(output, lambda: text)
+
+
+def plan(
+    rate: Annotated[float, typer.Option(help="The baseline's success rate, such as 0.9.")],
+    drop: Annotated[float, typer.Option(help="The fall in that rate to notice, such as 0.1.")],
+    power: Annotated[float, typer.Option(help="The wanted chance of noticing it.")] = 0.8,
+    confidence: options.Confidence = 0.95,
+    json: options.Json = False,
+) -> None:
+    """Say how many trials `compare --paired` needs to notice a fall in a success rate."""
+    from evalcore.stats import plan_trials
+    from robometrics.pooling.intervals import check_confidence
+
+    check_confidence(confidence)
+    try:
+        trials, chance = plan_trials(rate, drop, power=power, confidence=confidence)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    plan = {"rate": rate, "drop": drop, "confidence": confidence, "trials": trials, "power": chance}
+    console.print_result(
+        to_json(plan, indent=None)
+        if json
+        else f"Run {trials:,} independent trials of each policy. If success falls from {rate:.4g} "
+        f"to {rate - drop:.4g},\nthen compare --paired with a tolerance of 0 says worse "
+        f"{chance:.1%} of the time."
+    )

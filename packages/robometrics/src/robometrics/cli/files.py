@@ -10,6 +10,7 @@ from evalcore.storage import to_json
 from evalcore.tables import Table
 from robometrics.cli import console, options
 from robometrics.cli.options import TruthFormat
+from robometrics.results import EvaluationResult
 from robometrics.results.encoding import number
 
 if TYPE_CHECKING:
@@ -44,14 +45,17 @@ def report(
     pred: Annotated[Path | None, typer.Option(help="The predictions, to draw with it.")] = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
-    worst: Annotated[int, typer.Option(min=0, help="How many of the worst samples to show.")] = 6,
+    worst: Annotated[int, typer.Option(min=0, help="How many of the worst samples to draw.")] = 6,
+    cases: options.Cases = None,
 ) -> None:
     """Write a result as one self-contained HTML page."""
     from robometrics.reporting import write_html_report
+    from robometrics.reporting.cases import result_cases
 
     if gt is None:
         options.refuse("only used with --gt", pred=pred)
-    options.protect([result, gt, pred], output)
+    options.protect([result, gt, pred], output, cases)
+    console.write_output(cases, lambda: result_cases(EvaluationResult.load(result)).csv())
     truth, predicted = load_drawn(gt, gt_format, id_column, prediction=pred)
     write_html_report(
         result, output, truth=truth, predicted=predicted.get("prediction"), worst=worst

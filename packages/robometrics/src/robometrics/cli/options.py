@@ -22,7 +22,7 @@ class TruthFormat(StrEnum):
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
-Confidence = Annotated[float, typer.Option(help="Level of the intervals.")]
+Confidence = Annotated[float, typer.Option(help="The confidence level of the intervals.")]
 Thresholds = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="Fail if this metric is past the value. Repeatable."),
@@ -33,6 +33,9 @@ Packs = Annotated[
 ]
 GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt; auto goes by suffix.")]
 IdColumn = Annotated[str | None, typer.Option(help="The column that tells samples apart.")]
+Cases = Annotated[
+    Path | None, typer.Option(metavar="FILE.csv", help="Also write one row per case here.")
+]
 DrawnTruth = Annotated[
     Path | None, typer.Option("--gt", help="The ground truth, to draw the worst samples.")
 ]

@@ -32,14 +32,22 @@ def finish(
     output: Path | None,
     *,
     json: bool,
-    table: bool,
-    confidence: float = 0.95,
+    table: bool = True,
+    cases: Path | None = None,
+    confidence: float | None = None,
 ) -> None:
     """Save and print a result, and exit 1 if it failed a threshold."""
     errors = [f"{metric.name}: {metric.error}" for metric in result.results if metric.error]
     if errors and all(metric.error and math.isnan(metric.value) for metric in result.results):
         files = " against ".join(result.metadata["inputs"].values())
         raise InputError(f"{files}: no metric could be scored: {'; '.join(errors)}")
+    if result.samples is not None or cases is not None:
+        from robometrics.pooling.values import unit_warnings
+        from robometrics.reporting.cases import result_cases
+
+        result.metadata["warnings"] = list(unit_warnings(result))
+        console.print_warnings(result.metadata["warnings"])
+        console.write_output(cases, lambda: result_cases(result).csv())
     if output is not None:
         result.save(output)
     if json:
@@ -60,11 +68,13 @@ def finish(
         raise typer.Exit(console.GATE_FAILED)
 
 
-def _print_scores(result: EvaluationResult, confidence: float) -> None:
+def _print_scores(result: EvaluationResult, confidence: float | None) -> None:
     from robometrics.pooling.intervals import result_intervals
-    from robometrics.reporting import tables, verdicts
+    from robometrics.reporting import tables
 
     intervals = result_intervals(result, confidence)
     console.print_result(tables.score_table(result, intervals).text())
-    for note in filter(None, [verdicts.match_summary(result), tables.interval_note(intervals)]):
+    if parts := tables.part_table(result):
+        console.print_result(f"\n{parts.text()}\n")
+    for note in filter(None, [*tables.result_notes(result), tables.interval_note(intervals)]):
         console.print_result(printable(note))

@@ -45,10 +45,11 @@ def evaluate(
     ] = None,
     confidence: options.Confidence = 0.95,
     seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap.")] = 0,
+    cases: options.Cases = None,
     json: options.Json = False,
 ) -> None:
     """Score one trajectory, a dataset or a log of episodes. Exits 1 if a threshold fails."""
-    options.protect([pred, gt, episodes], output)
+    options.protect([pred, gt, episodes], output, cases)
     thresholds = options.named_numbers("--threshold", threshold)
     if episodes is not None:
         from robometrics.episodes import evaluate_episodes
@@ -92,7 +93,7 @@ def evaluate(
         )
         stamp(result, "evaluate", pred=pred, gt=gt)
         result.metadata["metric_names"] = list(metrics)
-    finish(result, output, json=json, table=result.samples is not None, confidence=confidence)
+    finish(result, output, json=json, cases=cases, confidence=confidence)
 
 
 def list_profiles() -> None:

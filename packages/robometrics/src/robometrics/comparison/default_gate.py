@@ -1,11 +1,16 @@
 """The default gate, under which the candidate must win or tie."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from robometrics.results.comparison import Run, by_name, compare_metric
 from robometrics.results.encoding import number
-from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult
+from robometrics.results.metric import (
+    DIRECTION_GUESSED,
+    DIRECTION_UNKNOWN,
+    MetricResult,
+    guess_warning,
+)
 
 _POSE_SHARES = ("matched_share", "covered_share")
 _NOTABLE_DROP = 0.02
@@ -42,6 +47,17 @@ def gate_cautions(a: Run, b: Run) -> Iterator[str]:
                 f"{name} fell from {first.value:.1%} to {second.value:.1%}, so B is scored on "
                 "less of the run; give it a threshold to gate that"
             )
+
+
+def guessed_directions(a: Run, b: Run, gated: Iterable[str]) -> Iterator[str]:
+    """A warning for each gated column of a log whose direction nobody declared."""
+    in_a, in_b = by_name(a), by_name(b)
+    for name in gated:
+        # Version 1.0 did not record which directions it had guessed.
+        unrecorded = bool(b.metadata.get("episodes")) and name != "success_rate"
+        sides = [side[name] for side in (in_a, in_b) if name in side]
+        if all(side.metadata.get(DIRECTION_GUESSED, unrecorded) for side in sides):
+            yield guess_warning(name, sides[-1].higher_is_better)
 
 
 def _metric_cautions(a: MetricResult, b: MetricResult) -> Iterator[str]:

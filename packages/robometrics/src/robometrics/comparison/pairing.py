@@ -1,119 +1,169 @@
 """Lining up the samples of two results, and refusing results that do not belong together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evalcore.stats import Units
+from robometrics.comparison.records import PairedResult
 from robometrics.errors import InputError
+from robometrics.pooling.values import MetricValues, Rows, unit_warnings, units_of
 from robometrics.results import EvaluationResult
 from robometrics.results.comparison import TIE
-from robometrics.results.evaluation import sample_array
 from robometrics.results.samples import Samples
-from robometrics.schemas.arrays import Floats, Mask
+from robometrics.schemas.arrays import Floats
 
-Rows = NDArray[np.intp]
+SIDES = ("baseline", "candidate")
 Labels = NDArray[np.str_]
-
-
-@dataclass(frozen=True, eq=False)
-class PairedValues:
-    """One metric on the same samples, in the baseline's order."""
-
-    baseline: Floats
-    candidate: Floats
-    higher_is_better: bool
-
-    @property
-    def defined(self) -> Mask:
-        return ~(np.isnan(self.baseline) | np.isnan(self.candidate))
-
-    @property
-    def worsening(self) -> Floats:
-        """Positive where the candidate is worse; 0 for equal infinities and rounding noise."""
-        with np.errstate(invalid="ignore", over="ignore"):
-            change = self.candidate - self.baseline
-            tied = np.isclose(self.baseline, self.candidate, rtol=TIE, atol=TIE)
-        return np.where(tied, 0.0, -change if self.higher_is_better else change)
+Slice = tuple[Rows, Rows]
+"""The positions of some samples in the baseline, and in the candidate."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """Two results over the same samples.
+    """Two results that can be compared.
 
     Attributes:
-        rows: For each of the baseline's samples, its position in the candidate.
-        groups: Each sample's independent unit, or else its position.
+        rows: For each of the baseline's samples, its position in the candidate. None if the
+            samples are unrelated.
     """
 
     baseline: EvaluationResult
     candidate: EvaluationResult
     samples: tuple[Samples, Samples]
-    rows: Rows
-    groups: Labels | Rows
-    unit: str
+    rows: Rows | None
 
     @property
-    def by_id(self) -> bool:
-        return all(side.ids is not None for side in self.samples)
+    def paired_by(self) -> str:
+        if self.rows is None:
+            return "none"
+        return "id" if all(side.ids is not None for side in self.samples) else "position"
+
+    @cached_property
+    def units(self) -> tuple[Units, Units]:
+        first, second = map(units_of, (self.baseline, self.candidate), self.samples)
+        if self.rows is None:
+            return first, second
+        _shared("group", self.samples[0].groups, self.samples[1].groups, self.rows)
+        units = first if self.samples[1].groups is None else second.take(self.rows)
+        return units, units
 
     def sample_name(self, position: int) -> str:
         first, second = self.samples
-        return first.name(position) if first.ids else second.name(int(self.rows[position]))
+        if first.ids or self.rows is None:
+            return first.name(position)
+        return second.name(int(self.rows[position]))
 
-    def values(self, metric: str) -> PairedValues:
+    def values(self, metric: str) -> tuple[MetricValues, MetricValues]:
+        """Both sides. Pairs stand in the baseline's order, and rounding noise is taken out."""
+        first = MetricValues.of(self.baseline, metric, self.samples[0])
+        second = MetricValues.of(self.candidate, metric, self.samples[1])
+        if (first.parts and first.parts.name) != (second.parts and second.parts.name):
+            raise InputError(f"{metric} is averaged differently in the two results")
+        if self.rows is None:
+            return first, second
+        first, after = replace(first, units=self.units[0]), second.values[self.rows]
+        with np.errstate(invalid="ignore", over="ignore"):
+            tied = np.isclose(first.values, after, rtol=TIE, atol=TIE)
+        return first, replace(first, values=np.where(tied, first.values, after))
+
+    def worsening(self, metric: str) -> Floats:
+        """Of each pair; positive where the candidate is worse, and 0 for equal infinities."""
+        before, after = (side.values for side in self.values(metric))
         scored = self.candidate.get(metric)
-        return PairedValues(
-            sample_array(self.baseline, metric),
-            sample_array(self.candidate, metric)[self.rows],
-            scored is not None and scored.higher_is_better,
-        )
+        with np.errstate(invalid="ignore", over="ignore"):
+            rise = np.where(before == after, 0.0, after - before)
+        return 0.0 - rise if scored is not None and scored.higher_is_better else rise
 
-    def slices(self, name: str) -> dict[str, Rows]:
-        """The positions of the samples that share each value of a label."""
-        first, second = self.samples
-        labels = _shared(name, first.slices.get(name), second.slices.get(name), self.rows)
-        if labels is None:
-            known = ", ".join(first.slices | second.slices) or "none"
+    def slices(self, name: str) -> dict[str, Slice]:
+        """The samples that share each value of a label."""
+        given = [side.slices.get(name) for side in self.samples]
+        if self.rows is None:
+            labels = [None if side is None else np.array(side) for side in given]
+        else:
+            labels = [_shared(name, given[0], given[1], self.rows)] * 2
+        first, second = labels
+        if first is None or second is None:
+            known = ", ".join(self.samples[0].slices | self.samples[1].slices) or "none"
             raise InputError(f"the results have no slice named {name!r}; they have {known}")
-        order = np.argsort(labels, kind="stable")
-        values, starts = np.unique(labels[order], return_index=True)
-        members = np.split(order, starts[1:])
-        return {f"{name}={value}": rows for value, rows in zip(values, members, strict=True)}
+        before, after, nothing = _members(first), _members(second), np.arange(0)
+        return {
+            f"{name}={value}": (before.get(value, nothing), after.get(value, nothing))
+            for value in sorted(before | after)
+        }
+
+    def warnings(self) -> Iterator[str]:
+        """What the comparison assumes and cannot verify."""
+        if self.baseline.provenance is None or self.candidate.provenance is None:
+            yield "a result has no fingerprint, so the two may have had different ground truth"
+        if self.paired_by == "position":
+            yield (
+                "the samples have no ids, so they are paired by position; "
+                "if the trials are unrelated, use --unpaired"
+            )
+        if self.rows is None:
+            tasks = [set(side.slices.get("task", ())) for side in self.samples]
+            if all(tasks) and (odd := tasks[0] ^ tasks[1]):
+                yield f"{len(odd)} tasks are in only one of the results (first: {min(odd)})"
+            if self.units[0].name != self.units[1].name:
+                yield "the units differ: {} and {}".format(*(each.name for each in self.units))
+            if any(text.startswith("truth") for text in self.baseline.mismatches(self.candidate)):
+                yield "the results have different ground truth, which may explain a difference"
+        for result, samples, units in zip(
+            (self.baseline, self.candidate), self.samples, self.units, strict=True
+        ):
+            if samples.groups is not None or units.count == samples.count:
+                yield from unit_warnings(result)
 
 
-def pair_results(baseline: EvaluationResult, candidate: EvaluationResult) -> Pairing:
-    first, second = _samples(baseline, "baseline"), _samples(candidate, "candidate")
-    rows = _candidate_rows(first, second)
-    if differences := baseline.mismatches(candidate):
+def pair_results(
+    baseline: EvaluationResult, candidate: EvaluationResult, *, paired: bool = True
+) -> Pairing:
+    samples = (
+        compared_samples(baseline, "the baseline"),
+        compared_samples(candidate, "the candidate"),
+    )
+    rows, differences = None, baseline.mismatches(candidate)
+    if not paired:
+        differences = [text for text in differences if text.startswith("setting")]
+    elif any(side.metadata.get("counts") for side in (baseline, candidate)):
+        raise InputError("a table of counts has no episodes to pair; use --unpaired")
+    else:
+        rows = _candidate_rows(*samples)
+    if differences:
+        other_trials = paired and baseline.metadata.get("episodes")
         raise InputError(
-            f"the results were not made alike ({'; '.join(differences)}); "
-            "evaluate both on the same ground truth with the same settings"
+            f"the results were not made alike ({'; '.join(differences)}); evaluate both on the "
+            f"same {'episodes, or use --unpaired' if other_trials else 'ground truth and settings'}"
         )
-    groups = _shared("group", first.groups, second.groups, rows)
-    if groups is None:
-        unit = "episode" if candidate.metadata.get("episodes") else "sample"
-        return Pairing(baseline, candidate, (first, second), rows, np.arange(len(rows)), unit)
-    unit = (first if first.groups else second).group_unit
-    return Pairing(baseline, candidate, (first, second), rows, groups, unit)
+    return Pairing(baseline, candidate, samples, rows)
 
 
-def _samples(result: EvaluationResult, side: str) -> Samples:
+def pairing_of(
+    baseline: EvaluationResult, candidate: EvaluationResult, tested: PairedResult
+) -> Pairing:
+    """The pairing that a comparison used. The runs of a SLAM benchmark are never paired."""
+    return pair_results(baseline, candidate, paired=tested.paired_by in ("id", "position"))
+
+
+def compared_samples(result: EvaluationResult, name: str) -> Samples:
     if "odometry" in result.metadata:
         raise InputError(
-            f"the {side} scores one trajectory's poses, which are not independent samples; "
-            "compare it without pairing"
+            f"{name} scores the poses of one trajectory, which are not independent samples; "
+            "score several runs with robometrics slam"
         )
     samples = result.samples
     if samples is None:
-        raise InputError(f"the {side} has no per-sample values; evaluate a dataset or episodes")
+        raise InputError(f"{name} has no per-sample values; evaluate a dataset or episodes")
     stored = (metric.metadata.get("values") for metric in result.results)
     if not any(isinstance(values, list) and len(values) == samples.count for values in stored):
         for metric in result.results:
             result.sample_values(metric.name)  # raises unless skipped samples explain the count
         if not result.results:
-            raise InputError(f"the {side} holds no metric")
+            raise InputError(f"{name} holds no metric")
     return samples
 
 
@@ -122,7 +172,7 @@ def _candidate_rows(first: Samples, second: Samples) -> Rows:
         if first.count != second.count:
             raise InputError(
                 f"the baseline has {first.count} samples and the candidate {second.count}; "
-                "without ids they pair by position, so the counts must be equal"
+                "without ids they pair by position, so use --unpaired for unequal counts"
             )
         return np.arange(first.count)
     position = {name: row for row, name in enumerate(second.ids)}
@@ -132,7 +182,8 @@ def _candidate_rows(first: Samples, second: Samples) -> Rows:
         raise InputError(
             f"the results cover different samples: the candidate lacks {len(missing)} of the "
             f"baseline's {first.count} and has {len(extra)} others "
-            f"(first: {(missing + extra)[0]!r})"
+            f"(first: {(missing + extra)[0]!r}); list the episodes with evaluate --expect FILE, "
+            "or use --unpaired if the trials are unrelated"
         )
     return np.array([position[name] for name in first.ids], dtype=np.intp)
 
@@ -147,3 +198,9 @@ def _shared(
     if first is not None and (differing := int((labels != np.array(first)).sum())):
         raise InputError(f"the results disagree on the {name} of {differing} samples")
     return labels
+
+
+def _members(labels: Labels) -> dict[str, Rows]:
+    order = np.argsort(labels, kind="stable")
+    values, starts = np.unique(labels[order], return_index=True)
+    return dict(zip(values.tolist(), np.split(order, starts[1:]), strict=True))

@@ -1,55 +1,35 @@
-"""What the paired gate found, as it is held in memory and stored."""
+"""What the statistical gate found, as it is held in memory and stored."""
 
-from enum import StrEnum
 from typing import Any, Self
 
 import msgspec
 
-from evalcore.schemas import Estimate, FormatError, Provenance
+from evalcore import schemas
+from evalcore.schemas import FormatError, Provenance
+from evalcore.schemas import Outcome as Outcome
 from evalcore.storage import to_json, to_jsonable
 from robometrics.errors import InputError
 
 FORMAT = "robometrics/paired"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
-class Outcome(StrEnum):
-    """How the candidate's mean worsening d stands to the tolerance t."""
-
-    WORSE = "worse"
-    BETTER = "better"
-    WITHIN_TOLERANCE = "within_tolerance"
-    UNDECIDED = "undecided"
-    NOT_COMPARED = "not_compared"
-
-
-class Check(msgspec.Struct, frozen=True, kw_only=True):
+class Check(schemas.Check, frozen=True, kw_only=True):
     """One metric, over all samples or over one slice. What is undefined or infinite is None.
 
+    It has the fields of `evalcore.schemas.Check`, and these.
+
     Attributes:
-        slice: Such as `task=pick`; None for all samples.
         of_infinities: Whether this tests the share of infinite samples, not the finite values.
-        baseline: The mean over this check's samples.
-        worsening: Positive where the candidate is worse, whichever way the metric improves.
-        p_value: One-sided, against d ≤ t; after Holm's correction if the metric is gated.
-        detectable: The smallest worsening that these data would expose 4 times in 5.
-        failures: Why this check fails the gate; empty if it does not.
+        detectable: Roughly the smallest worsening that these data would expose 4 times in 5.
+        probability_of_improvement: Across tasks, the chance that one of the candidate's training
+            runs beats one of the baseline's. It describes, and never gates.
     """
 
-    metric: str
-    gated: bool
-    outcome: Outcome
-    slice: str | None = None
     of_infinities: bool = False
-    unit: str = ""
-    baseline: float | None = None
-    candidate: float | None = None
     threshold: float | None = None
-    tolerance: float = 0.0
-    worsening: Estimate | None = None
-    p_value: float | None = None
     detectable: float | None = None
-    failures: tuple[str, ...] = ()
+    probability_of_improvement: float | None = None
 
     @property
     def name(self) -> str:
@@ -69,14 +49,16 @@ class Regression(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
-    """What `compare_paired` returns.
+    """What `compare_paired` and `compare_unpaired` return.
 
     Attributes:
         passed: Whether no check has a failure.
-        paired_by: `id` or `position`.
+        paired_by: `id`, `position`, `sequence`, or `none`. Unpaired counts cover both results.
         unit: What was treated as independent, in the singular.
         regressions: The samples that worsened most on each gated metric, worst first.
-        notes: What was left out or could not be verified.
+        warnings: What was left out or could not be verified. `notes` holds the same.
+        weigh: What has equal weight in the values shown and tested: `samples` or `groups`.
+        stop: For a sequential test, whether to stop adding trials; otherwise None.
     """
 
     passed: bool
@@ -90,6 +72,9 @@ class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
     regressions: tuple[Regression, ...]
     notes: tuple[str, ...]
     provenance: Provenance
+    warnings: tuple[str, ...] = ()
+    weigh: str = "samples"
+    stop: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON values."""
@@ -106,6 +91,6 @@ class PairedResult(msgspec.Struct, frozen=True, kw_only=True):
         try:
             stored = msgspec.json.decode(payload, type=dict[str, Any])
             Provenance.read(stored.get("provenance"), format=FORMAT, newest=FORMAT_VERSION)
-            return msgspec.convert(stored, cls)
+            return msgspec.convert({"warnings": stored.get("notes", ())} | stored, cls)
         except (msgspec.DecodeError, FormatError, RecursionError) as error:
             raise InputError(f"paired comparison: {error}") from error

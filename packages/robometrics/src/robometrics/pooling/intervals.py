@@ -1,18 +1,15 @@
 """The interval of a metric's mean, from the per-sample values that a result keeps."""
 
-import numpy as np
-from msgspec.structs import replace
-
 from evalcore.schemas import Estimate
-from evalcore.stats import Units, t_interval, wilson_interval
+from evalcore.stats import estimate
 from robometrics.errors import InputError
+from robometrics.pooling.scales import scale_of
+from robometrics.pooling.values import MetricValues
 from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.encoding import expect_list
-from robometrics.results.evaluation import sample_array
 from robometrics.results.samples import Samples
-from robometrics.schemas.arrays import Floats
 
-_STORED = ("ci_lower", "ci_upper", "ci_alpha")
+_BOOTSTRAP_KEYS = ("ci_lower", "ci_upper", "ci_alpha", "bootstrap_n")
 
 
 def check_confidence(confidence: float) -> None:
@@ -20,65 +17,58 @@ def check_confidence(confidence: float) -> None:
         raise InputError(f"confidence must lie between 0.5 and 1, such as 0.95; got {confidence}")
 
 
-def mean_interval(
-    values: Floats, samples: Samples, confidence: float, sample_unit: str = "sample"
-) -> Estimate:
-    """Student-t over groups, about the mean of finite values; Wilson's for ungrouped 0s and 1s."""
-    finite = np.isfinite(values)
-    scored = values[finite]
-    if samples.groups is None:
-        units = Units.each_case(sample_unit, len(scored))
-    else:
-        units = Units.from_labels(samples.group_unit, np.array(samples.groups)[finite])
-    spread = t_interval(_group_contributions(scored, units), unit=units.name, confidence=confidence)
-    if not len(scored) or not np.isin(scored, (0, 1)).all():
-        return spread
+def result_intervals(
+    result: EvaluationResult, confidence: float | None = None
+) -> dict[str, Estimate]:
+    """For each metric with per-sample values, the bootstrap that was asked for, or else our own.
 
-    share = wilson_interval(int(scored.sum()), len(scored), unit=units.name, confidence=confidence)
-    if units.count == len(scored):
-        return share
-    if spread.low is None or spread.high is None or share.low is None or share.high is None:
-        return spread
-    # Groups that happen to agree would otherwise claim more than independent samples could.
-    return replace(
-        spread, low=max(0, min(spread.low, share.low)), high=min(1, max(spread.high, share.high))
-    )
-
-
-def _group_contributions(values: Floats, units: Units) -> Floats:
-    """The group means, if groups are of one size; else stretched to average to the pooled mean.
-
-    A result's value weighs samples alike, and an interval over plain group means can miss it.
+    Without `confidence`, the level is the one that the result was made with, or else 95%.
     """
-    if not len(values):
-        return values
-    mean = float(values.mean())
-    return mean + units.totals(values - mean) * units.count / len(values)
-
-
-def result_intervals(result: EvaluationResult, confidence: float = 0.95) -> dict[str, Estimate]:
-    """For each metric with per-sample values, its stored interval or else `mean_interval`."""
     samples = result.samples
     if samples is None:
         return {}
     return {
-        metric.name: _stored_interval(metric, samples)
-        or mean_interval(sample_array(result, metric.name), samples, confidence)
+        metric.name: _bootstrap(metric, samples) or _interval(result, metric, samples, confidence)
         for metric in result.results
         if "values" in metric.metadata
     }
 
 
-def _stored_interval(metric: MetricResult, samples: Samples) -> Estimate | None:
+def store_intervals(result: EvaluationResult, confidence: float) -> None:
+    """Write each metric's interval into its metadata."""
+    intervals = result_intervals(result, confidence)
+    for metric in result.results:
+        interval = intervals[metric.name]
+        metric.metadata |= {
+            "ci_lower": interval.low,
+            "ci_upper": interval.high,
+            "ci_alpha": round(1 - confidence, 12),
+            "ci_method": interval.method,
+            "ci_unit": interval.unit,
+            "ci_units": interval.n_units,
+        }
+
+
+def _interval(
+    result: EvaluationResult, metric: MetricResult, samples: Samples, confidence: float | None
+) -> Estimate:
+    alpha = metric.metadata.get("ci_alpha")
+    stored = 1 - alpha if isinstance(alpha, float) and 0 < alpha < 0.5 else 0.95
+    found = MetricValues.of(result, metric.name, samples).finite()
+    sample = found.sample(scale_of(result, metric, found.values))
+    return estimate(sample, confidence=confidence or stored)
+
+
+def _bootstrap(metric: MetricResult, samples: Samples) -> Estimate | None:
     stored = metric.metadata
-    if not all(isinstance(stored.get(key), int | float) for key in _STORED):
+    if not all(isinstance(stored.get(key), int | float) for key in _BOOTSTRAP_KEYS):
         return None
     return Estimate(
         value=metric.value,
         low=stored["ci_lower"],
         high=stored["ci_upper"],
         confidence=1 - stored["ci_alpha"],
-        method=str(stored.get("ci_method", "percentile_bootstrap")),
+        method="percentile_bootstrap",
         unit=str(stored.get("ci_unit", "sample")),
         n_units=stored.get("ci_units", samples.count),
         warnings=tuple(map(str, expect_list(stored.get("ci_warnings", []), "ci_warnings"))),

@@ -5,8 +5,7 @@ from robometrics.reporting.html import (
     render_html_report,
     write_html_report,
 )
-from robometrics.reporting.junit import render_junit
-from robometrics.reporting.verdicts import render_markdown
+from robometrics.reporting.verdicts import render_junit, render_markdown
 
 __all__ = [
     "render_comparison_report",

@@ -1,8 +1,8 @@
-"""The report's pictures. Users' names go in captions, so that matplotlib never interprets one."""
+"""The report's pictures. Users' names go in captions, or are reduced to plain ASCII text."""
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,37 +16,56 @@ _TRACK_COLOURS = {"baseline": _BLUE, "estimate": _BLUE, "prediction": _BLUE, "ca
 _OUTCOME_COLOURS = {Outcome.WORSE: _VERMILION, Outcome.BETTER: _GREEN}
 
 
-def distribution(values: Floats, mean: float, threshold: float | None) -> str:
+def distribution(values: Floats, mean: float, threshold: float | None, noun: str) -> str:
     """A histogram of per-sample values."""
     figure, axes = _canvas()
     axes.hist(values, bins=_bins(values), color=_BLUE)
-    axes.axvline(mean, color="black", label="mean")
+    if abs(mean) <= np.abs(values).max():
+        axes.axvline(mean, color="black", label="mean")
     if threshold is not None:
         axes.axvline(threshold, color=_VERMILION, linestyle="--", label="threshold")
-    axes.set(xlabel="value", ylabel="samples")
+    axes.set(xlabel="value", ylabel=f"{noun}s")
     return _data_uri(figure, axes)
 
 
-def differences(worsening: Floats, check: Check) -> str:
-    """The mean worsening and its interval against the tolerance, above a histogram by sample."""
-    figure = Figure(figsize=(5.4, 3.9), layout="constrained")
-    top, axes = figure.subplots(2, height_ratios=[1, 4])
-    mean = check.worsening
-    if mean is not None and mean.value is not None:
-        colour = _OUTCOME_COLOURS.get(check.outcome, "black")
-        top.plot([mean.value], [0], "o", color=colour)
-        if mean.low is not None and mean.high is not None:
-            top.plot([mean.low, mean.high], [0, 0], color=colour, linewidth=2.5)
-    top.axvline(0, color=_GREY, linewidth=1)
-    top.set(yticks=[], xlabel="mean worsening and its interval")
-    if check.gated:
-        top.axvline(check.tolerance, color=_VERMILION, linestyle="--")
-    top.spines[["top", "right", "left"]].set_visible(False)
+def two_distributions(before: Floats, after: Floats, noun: str) -> str:
+    """The values of two unpaired results, as shares of each."""
+    figure, axes = _canvas()
+    axes.hist(
+        [before, after],
+        bins=_bins(np.concatenate([before, after]))[::2],
+        weights=[np.full(len(side), 100 / len(side)) for side in (before, after)],
+        color=[_BLUE, _ORANGE],
+        label=["baseline", "candidate"],
+    )
+    axes.set(xlabel="value", ylabel=f"% of {noun}s")
+    return _data_uri(figure, axes)
 
+
+def differences(worsening: Floats, noun: str) -> str:
+    """A histogram of the pairs that changed."""
+    figure, axes = _canvas()
     bins = _bins(np.concatenate([worsening, -worsening]))  # symmetric, so that 0 is an edge
-    axes.hist(worsening[worsening < 0], bins=bins, color=_BLUE, label="improved")
-    axes.hist(worsening[worsening > 0], bins=bins, color=_ORANGE, label="worsened")
-    axes.set(xlabel="worsening of each sample that changed", ylabel="samples")
+    axes.hist(worsening[worsening < 0], bins=bins, color=_GREEN, label="improved")
+    axes.hist(worsening[worsening > 0], bins=bins, color=_VERMILION, label="worsened")
+    axes.set(xlabel=f"worsening of each {noun} that changed", ylabel=f"{noun}s")
+    return _data_uri(figure, axes)
+
+
+def intervals(checks: Sequence[Check]) -> str:
+    """Each check's worsening and its interval, against the tolerance."""
+    figure, axes = _canvas()
+    for row, check in enumerate(checks):
+        if (mean := check.worsening) is not None and mean.value is not None:
+            colour = _OUTCOME_COLOURS.get(check.outcome, "black")
+            axes.plot([mean.value], [row], "o", color=colour)
+            if mean.low is not None and mean.high is not None:
+                axes.plot([mean.low, mean.high], [row, row], color=colour, linewidth=2.5)
+    axes.axvline(0, color=_GREY, linewidth=1, label="no change")
+    axes.axvline(checks[0].tolerance, color=_VERMILION, linestyle="--", label="tolerance")
+    names = [f"{ascii(c.slice or 'all')[1:-1][:28]}: {c.outcome.words}" for c in checks]
+    axes.set_yticks(range(len(checks)), names, parse_math=False)
+    axes.set(xlabel="worsening (the candidate is worse to the right)", ylim=(len(checks), -1))
     return _data_uri(figure, axes)
 
 
@@ -64,7 +83,7 @@ def tracks(truth: Floats, others: Mapping[str, Floats], observed: Floats | None 
         xs, ys = modes[..., across].T, modes[..., along].T
         lines = axes.plot(xs, ys, color=_TRACK_COLOURS[name], marker=marker, linewidth=1.2)
         lines[0].set_label(name)
-    axes.set(xlabel="xyz"[across], ylabel="xyz"[along])
+    axes.set(xlabel=f"{'xyz'[across]} (m)", ylabel=f"{'xyz'[along]} (m)")
     axes.set_aspect("equal", adjustable="datalim")
     return _data_uri(figure, axes)
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.tables import Table
-from robometrics.comparison.pairing import pair_results
-from robometrics.comparison.records import Outcome, PairedResult
+from robometrics.comparison.pairing import Pairing
+from robometrics.comparison.records import Check, PairedResult
 from robometrics.datasets import pair_samples
 from robometrics.errors import InputError
 from robometrics.io.dataset import Dataset, step_mask
-from robometrics.reporting import figures
-from robometrics.reporting.tables import outcome_words
-from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.encoding import number
+from robometrics.pooling.values import sample_noun
+from robometrics.reporting import figures, tables
+from robometrics.reporting.cases import per_sample_metrics
+from robometrics.results import EvaluationResult
 from robometrics.results.evaluation import sample_array
 from robometrics.schemas.arrays import Floats, Mask, as_floats, as_path
 
+_MOST_PICTURES = 12
 _LARGEST_DRAWN = 1e150  # matplotlib's own arithmetic overflows not far beyond
 
 
@@ -27,66 +27,61 @@ class Picture:
     caption: str
 
 
-def distributions(result: EvaluationResult) -> Iterator[Picture]:
-    for metric in per_sample_metrics(result):
+def result_pictures(result: EvaluationResult) -> Iterator[Picture]:
+    yield from _pose_pictures(result)
+    for metric in per_sample_metrics(result)[:_MOST_PICTURES]:
         values = _drawable(sample_array(result, metric.name))
         if len(values):
-            source = figures.distribution(values, float(values.mean()), metric.threshold)
-            yield Picture(
-                source, f"{_with_unit(metric.name, metric.unit)} on {len(values)} samples"
-            )
+            noun, direction = sample_noun(result), tables.direction_of(metric)
+            source = figures.distribution(values, metric.value, metric.threshold, noun)
+            caption = f"{tables.title_of(result, metric)} of each of {len(values)} {noun}s"
+            yield Picture(source, "; ".join(filter(None, [caption, direction])) + ".")
 
 
-def pose_pictures(result: EvaluationResult) -> Iterator[Picture]:
+def _pose_pictures(result: EvaluationResult) -> Iterator[Picture]:
     for metric in result.results:
         sketch = metric.metadata.get("sketch")
         if isinstance(sketch, Mapping) and "odometry" in result.metadata:
             truth, estimate = (as_path(sketch.get(key), key) for key in ("reference", "estimate"))
-            errors = as_floats(metric.metadata.get("pose_errors"), "pose_errors")
             caption = "The matched poses after alignment. The ring marks the start."
             yield Picture(figures.tracks(truth, {"estimate": estimate}), caption)
-            caption = _with_unit("Error along the trajectory", metric.unit)
+        if "pose_errors" in metric.metadata:
+            errors = as_floats(metric.metadata["pose_errors"], "pose_errors")
+            caption = f"The error along the trajectory{metric.unit and f', in {metric.unit}'}."
             yield Picture(figures.error_series(_drawable(errors), metric.value), caption)
 
 
-def differences(
-    baseline: EvaluationResult, candidate: EvaluationResult, paired: PairedResult
-) -> Iterator[Picture]:
-    pairing = pair_results(baseline, candidate)
-    for check in paired.checks:
-        if check.slice or check.of_infinities or check.outcome is Outcome.NOT_COMPARED:
-            continue
-        worsening = _drawable(pairing.values(check.metric).worsening)
-        if len(worsening):
+def comparison_pictures(pairing: Pairing, paired: PairedResult) -> Iterator[Picture]:
+    tested = [check for check in paired.checks if check.worsening and not check.of_infinities]
+    for check in [check for check in tested if not check.slice][:_MOST_PICTURES]:
+        title = check.title + (f" ({check.unit})" if check.unit not in ("", "ratio") else "")
+        if check.gated:
+            rows = [each for each in tested if each.metric == check.metric]
+            yield _interval_picture(title, rows)
+        noun = sample_noun(pairing.baseline)
+        if pairing.rows is None:
+            before, after = (_drawable(side.values) for side in pairing.values(check.metric))
+            if len(before) and len(after):
+                caption = (
+                    f"{title} of the baseline's {len(before)} and the candidate's {len(after)}"
+                )
+                yield Picture(figures.two_distributions(before, after, noun), f"{caption} {noun}s.")
+        elif len(worsening := _drawable(pairing.worsening(check.metric))):
             better, worse = int((worsening < 0).sum()), int((worsening > 0).sum())
             caption = (
-                f"{_with_unit(check.metric, check.unit)}: {outcome_words(check.outcome)}. {better} "
-                f"samples improved, {worse} worsened, {len(worsening) - better - worse} unchanged."
-                + (" The dashed line is the tolerance." if check.gated else "")
+                f"{title}: {better} {noun}s improved, {worse} worsened, "
+                f"and {len(worsening) - better - worse} did not change."
             )
-            yield Picture(figures.differences(worsening, check), caption)
+            yield Picture(figures.differences(worsening, noun), caption)
 
 
-def per_sample_metrics(result: EvaluationResult) -> list[MetricResult]:
-    return [m for m in result.results if "values" in m.metadata] if result.samples else []
-
-
-def worst_samples(result: EvaluationResult, count: int) -> Table | None:
-    """Failed samples, then the worst, on the first metric with a threshold or else the first."""
-    metrics, samples = per_sample_metrics(result), result.samples
-    if not metrics or samples is None or count < 1:
-        return None
-    metrics.sort(key=lambda metric: metric.threshold is None)
-    columns = [result.sample_values(metric.name) for metric in metrics]
-    badness = np.array(columns[0]) * (-1 if metrics[0].higher_is_better else 1)
-    errors = result.sample_errors(metrics[0].name)
-    badness[list(errors)] = np.inf
-    rows = [
-        [samples.name(row), *(number(column[row]) for column in columns), errors.get(row, "")]
-        for row in np.argsort(-badness, kind="stable")[:count].tolist()
-    ]
-    header = ["Sample", *(metric.name for metric in metrics), "Error"]
-    return Table(header, rows, right=range(1, len(metrics) + 1)).without_empty_columns()
+def _interval_picture(title: str, checks: Sequence[Check]) -> Picture:
+    whole, *slices = checks
+    shown = [whole, *sorted(slices, key=lambda check: not check.failures)[:_MOST_PICTURES]]
+    caption = f"{title}: how much worse the candidate is, with the interval."
+    if len(shown) < len(checks):
+        caption += f" {len(checks) - len(shown)} more slices are in the table."
+    return Picture(figures.intervals(shown), caption)
 
 
 def sample_tracks(
@@ -126,7 +121,3 @@ def _valid_steps(paths: Floats, steps: Mask) -> Floats:
 
 def _drawable(values: Floats) -> Floats:
     return values[np.abs(values) < _LARGEST_DRAWN]
-
-
-def _with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name

@@ -1,24 +1,31 @@
 """Self-contained HTML pages for one result and for a comparison of two."""
 
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from evalcore.schemas import Estimate
 from evalcore.storage import write_text
 from evalcore.tables import Table, printable
 from robometrics._version import __version__
-from robometrics.comparison.default_gate import gate_cautions, gate_failures, gated_metrics
-from robometrics.comparison.records import PairedResult
+from robometrics.comparison import default_gate
+from robometrics.comparison.pairing import pairing_of
+from robometrics.comparison.records import Check, Outcome, PairedResult
 from robometrics.io.dataset import Dataset
 from robometrics.io.files import PathLike, read_json
 from robometrics.pooling.intervals import result_intervals
-from robometrics.reporting import tables, verdicts
-from robometrics.results import ComparisonResult, EvaluationResult
+from robometrics.pooling.values import unit_warnings
+from robometrics.reporting import cases, tables, verdicts
+from robometrics.results import ComparisonResult, EvaluationResult, MetricResult
 from robometrics.results.comparison import compare_metrics
 from robometrics.results.encoding import number, plain
 
 _MOST_TRACKS = 24
+_MOST_SENTENCES = 6
 
 
 def write_html_report(
@@ -46,7 +53,7 @@ def render_html_report(
     predicted: Dataset | None = None,
     worst: int = 6,
 ) -> str:
-    """One page of scores, intervals, per-sample values, the worst samples and metadata.
+    """One page with the answer, pictures, the scores and every sample.
 
     Args:
         raw_payload: The decoded file, whose `baseline_comparison` is shown if it has one.
@@ -54,31 +61,32 @@ def render_html_report(
     """
     from robometrics.reporting import galleries  # loads matplotlib
 
-    intervals = result_intervals(result)
-    worst_table = galleries.worst_samples(result, worst)
-    tracks = []
-    if truth is not None:
-        captions = {"0": "The trajectory"} if result.samples is None else {}
-        if worst_table is not None:
-            metric = worst_table.header[1]
-            captions = {
-                str(name): f"{name}: {metric} {value}" for name, value, *_ in worst_table.rows
-            }
-        predictions = {} if predicted is None else {"prediction": predicted}
-        tracks = list(galleries.sample_tracks(result, captions, truth, predictions))
+    intervals, samples = result_intervals(result), result.samples
+    captions, every_case = {"0": "The trajectory"}, None
+    if samples and (metrics := cases.per_sample_metrics(result)):
+        metric = min(metrics, key=lambda metric: metric.threshold is None)
+        values = np.array(result.sample_values(metric.name))
+        badness = np.nan_to_num(-values if metric.higher_is_better else values, nan=math.inf)
+        every_case = cases.ordered(cases.result_cases(result, _titles(result)), badness)
+        label = tables.label_of(result, metric)
+        captions = {
+            samples.name(row): f"{samples.name(row)}: {label} {_amount(values[row], metric.unit)}"
+            for row in np.argsort(-badness, kind="stable")[: max(worst, 0)].tolist()
+        }
+    predictions = {} if predicted is None else {"prediction": predicted}
     baseline = {**result.metadata, **(raw_payload or {})}.get("baseline_comparison")
+    leading = sorted(result.results, key=lambda m: (m.passed is not False, m.threshold is None))
+    errors = [f"{metric.name}: {metric.error}" for metric in result.results if metric.error]
     return _render(
         "result.html",
         summary=result.summary(),
-        matching=verdicts.match_summary(result),
-        scores=tables.score_table(result, intervals, explained=True),
-        interval_note=tables.interval_note(intervals),
-        errors=[f"{metric.name}: {metric.error}" for metric in result.results if metric.error],
-        pictures=[*galleries.distributions(result), *galleries.pose_pictures(result)],
-        worst=worst_table,
-        tracks=tracks,
+        sentences=[_score(result, m, intervals.get(m.name)) for m in leading[:_MOST_SENTENCES]],
+        notes=[*errors, *unit_warnings(result)],
+        tracks=list(galleries.sample_tracks(result, captions, truth, predictions)) if truth else [],
+        pictures=list(galleries.result_pictures(result)),
+        side=_side(result, intervals),
+        cases=_in_page(every_case),
         baseline=None if baseline is None else _stored_comparison(baseline),
-        metadata=_facts(_run_metadata(result)),
     )
 
 
@@ -90,42 +98,45 @@ def render_comparison_report(
     truth: Dataset | None = None,
     predicted: Mapping[str, Dataset] | None = None,
 ) -> str:
-    """One page of a gate's verdict, with intervals and per-sample differences if it is paired.
+    """One page with a gate's answer, pictures, its checks and every sample.
 
     Args:
-        paired: What `compare_paired` returned for these results; None for the default rule.
-        truth: The ground truth, to draw the samples that regressed most.
+        paired: What `compare_paired` or `compare_unpaired` returned; None for the default gate.
+        truth: The ground truth, to draw the samples that worsened most.
         predicted: The predictions to draw with it, under `baseline` and `candidate`.
     """
     if paired is None:
         content = _plain_content(baseline, candidate)
     else:
-        content = _paired_content(baseline, candidate, paired, truth, predicted or {})
-    sides = {"Baseline": baseline, "Candidate": candidate}
+        content = _tested_content(baseline, candidate, paired, truth, predicted or {})
+    sides = {"The baseline (A)": baseline, "The candidate (B)": candidate}
     return _render(
         "comparison.html",
-        sides={name: _side(result) for name, result in sides.items()},
-        **content,
+        sides={name: _side(result, result_intervals(result)) for name, result in sides.items()},
+        **{"pictures": [], "tracks": [], "cases": None} | content,
     )
 
 
 def _plain_content(baseline: EvaluationResult, candidate: EvaluationResult) -> dict[str, Any]:
-    failures, gated = gate_failures(baseline, candidate), gated_metrics(baseline, candidate)
+    failures = default_gate.gate_failures(baseline, candidate)
+    gated = default_gate.gated_metrics(baseline, candidate)
     comparison = ComparisonResult(compare_metrics(baseline, candidate))
     return {
         "passed": not failures,
         "headline": f"{'FAIL' if failures else 'PASS'}: {len(failures)} of {len(gated)} "
         "gated metrics failed.",
-        "findings": [f"{name}: {reason}." for name, reason in failures.items()],
-        "notes": [*baseline.mismatches(candidate), *gate_cautions(baseline, candidate)],
+        "sentences": [f"{name}: {reason}." for name, reason in failures.items()],
+        "notes": [
+            *baseline.mismatches(candidate),
+            *default_gate.guessed_directions(baseline, candidate, gated),
+            *default_gate.gate_cautions(baseline, candidate),
+        ],
         "checks": tables.plain_table(comparison, gated, failures),
-        "method": "B must win or tie each metric with a threshold. Noise is not considered.",
-        "pictures": [],
-        "regressions": None,
+        "legend": ["B must win or tie each metric with a threshold. Noise is not considered."],
     }
 
 
-def _paired_content(
+def _tested_content(
     baseline: EvaluationResult,
     candidate: EvaluationResult,
     paired: PairedResult,
@@ -134,37 +145,83 @@ def _paired_content(
 ) -> dict[str, Any]:
     from robometrics.reporting import galleries  # loads matplotlib
 
-    regressions = tables.regression_table(paired)
+    gate, pairing = verdicts.as_gate(paired), pairing_of(baseline, candidate, paired)
+    whole = [c for c in paired.checks if c.worsening and not (c.slice or c.of_infinities)]
+    every_case = cases.comparison_cases(pairing, _titles(baseline))
+    if whole and pairing.rows is not None:
+        every_case = cases.ordered(every_case, np.abs(pairing.worsening(whole[0].metric)))
+    labels = {check.metric: check.label or check.metric for check in paired.checks}
     captions: dict[str, str] = {}
-    for metric, sample, before, after, _ in regressions.rows:
-        if len(captions) < _MOST_TRACKS:
-            captions.setdefault(str(sample), f"{sample}: {metric} went from {before} to {after}")
+    for metric, sample, before, after, _ in verdicts.regression_table(paired).rows[:_MOST_TRACKS]:
+        change = f"{labels[str(metric)]} went from {before} to {after}"
+        captions.setdefault(str(sample), f"{sample}: {change}")
     named = baseline if baseline.samples and baseline.samples.ids else candidate
+    changes = [_change(check) for check in whole if check.gated][:_MOST_SENTENCES]
     return {
         "passed": paired.passed,
-        "headline": verdicts.headline(paired),
-        "findings": list(verdicts.findings(paired)),
-        "notes": paired.notes,
-        "checks": tables.paired_table(paired),
-        "method": verdicts.method(paired),
-        "pictures": list(galleries.differences(baseline, candidate, paired)),
-        "regressions": regressions if regressions.rows else None,
+        "headline": f"{gate.headline()} {verdicts.advice(paired)}".rstrip(),
+        "sentences": [*changes, *gate.findings()],
+        "notes": paired.warnings,
+        "pictures": list(galleries.comparison_pictures(pairing, paired)),
         "tracks": list(galleries.sample_tracks(named, captions, truth, predicted)) if truth else [],
+        "checks": gate.table(),
+        "legend": gate.legend(),
+        "cases": _in_page(every_case),
     }
 
 
-def _side(result: EvaluationResult) -> dict[str, Any]:
-    intervals = result_intervals(result)
+def _score(result: EvaluationResult, metric: MetricResult, interval: Estimate | None) -> str:
+    parts = [_amount(metric.value, metric.unit)]
+    if interval and interval.low is not None and interval.high is not None:
+        ends = " to ".join(_amount(end, metric.unit) for end in (interval.low, interval.high))
+        parts[0] += f" ({interval.confidence * 100:.4g}% interval: {ends})"
+    parts.append(tables.direction_of(metric))
+    if metric.threshold is not None:
+        verdict = "passes" if metric.passed else "fails"
+        parts.append(f"it {verdict} its threshold of {_amount(metric.threshold, metric.unit)}")
+    return f"{tables.label_of(result, metric)}: {'; '.join(filter(None, parts))}."
+
+
+def _change(check: Check) -> str:
+    before, after = (_amount(value, check.unit) for value in (check.baseline, check.candidate))
+    outcome = {
+        Outcome.UNDECIDED: "The data do not decide whether the candidate is worse",
+        Outcome.WITHIN_TOLERANCE: "Any worsening is within the tolerance",
+    }.get(check.outcome, f"The candidate is {check.outcome.words}, beyond noise")
+    direction = "higher" if check.higher_is_better else "lower"
+    return f"{check.title} went from {before} to {after} ({direction} is better). {outcome}."
+
+
+def _amount(value: float | None, unit: str) -> str:
+    if value is None or math.isnan(value):
+        return "no value"
+    return f"{value:.1%}" if unit == "ratio" else f"{value:.4g} {unit}".rstrip()
+
+
+def _titles(result: EvaluationResult) -> dict[str, str]:
+    return {metric.name: tables.title_of(result, metric) for metric in result.results}
+
+
+def _in_page(table: Table | None) -> Table | None:
+    """Six digits are enough on a page, and keep it small."""
+    if table is None:
+        return None
+    rows = [[float(f"{c:.6g}") if isinstance(c, float) else c for c in row] for row in table.rows]
+    return Table(table.header, rows)
+
+
+def _side(result: EvaluationResult, intervals: Mapping[str, Estimate]) -> dict[str, Any]:
     return {
         "scores": tables.score_table(result, intervals, explained=True),
-        "interval_note": tables.interval_note(intervals),
+        "notes": [tables.interval_note(intervals), *tables.result_notes(result)],
+        "parts": tables.part_table(result),
         "metadata": _facts(_run_metadata(result)),
     }
 
 
 def _run_metadata(result: EvaluationResult) -> dict[str, Any]:
-    """Without the labels of every sample, and with provenance spread over several rows."""
-    facts = {k: v for k, v in result.metadata.items() if k != "baseline_comparison"}
+    """Without what is kept per sample, and with provenance spread over several rows."""
+    facts = {k: v for k, v in result.metadata.items() if k not in ("baseline_comparison", "slam")}
     if result.samples is not None:
         facts.pop("samples", None)
     if result.provenance is not None:

@@ -1,16 +1,13 @@
-"""The tables that the terminal, Markdown and HTML all show."""
+"""The tables and sentences about results that both the terminal and the reports show."""
 
 from collections.abc import Collection, Mapping
 
 from evalcore.schemas import Estimate
-from evalcore.tables import Table, interval_text, p_value_text
-from robometrics.comparison.records import Check, Outcome, PairedResult
+from evalcore.tables import Table, interval_text
 from robometrics.pooling.scales import scale_of
 from robometrics.results import ComparisonResult, EvaluationResult
 from robometrics.results.encoding import number
 from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult
-
-_METHODS = {"student_t": "Student-t", "wilson": "Wilson", "percentile_bootstrap": "bootstrap"}
 
 
 def score_table(
@@ -32,21 +29,69 @@ def score_table(
     return Table(header, rows, right=(2, 3, 5)).without_empty_columns()
 
 
+def label_of(result: EvaluationResult, metric: MetricResult) -> str:
+    return scale_of(result, metric).label or metric.name
+
+
+def title_of(result: EvaluationResult, metric: MetricResult) -> str:
+    """The metric in plain words, with its unit."""
+    return label_of(result, metric) + (
+        f" ({metric.unit})" if metric.unit not in ("", "ratio") else ""
+    )
+
+
+def direction_of(metric: MetricResult) -> str:
+    if metric.metadata.get(DIRECTION_UNKNOWN):
+        return ""
+    return f"{'higher' if metric.higher_is_better else 'lower'} is better"
+
+
 def _meaning(result: EvaluationResult, metric: MetricResult) -> str:
-    direction = f"{'higher' if metric.higher_is_better else 'lower'} is better"
-    known = not metric.metadata.get(DIRECTION_UNKNOWN)
-    return "; ".join(filter(None, [scale_of(result, metric).label, direction if known else ""]))
+    return "; ".join(filter(None, [scale_of(result, metric).label, direction_of(metric)]))
 
 
 def interval_note(intervals: Mapping[str, Estimate]) -> str:
-    """How the intervals of a score table were made."""
+    """What the intervals of a score table rest on, and why any is missing."""
     kinds = dict.fromkeys(
-        f"{e.confidence * 100:.4g}% {_METHODS.get(e.method, e.method)} over {e.n_units} {e.unit}s"
+        f"{e.confidence * 100:.4g}%{' bootstrap' * e.method.endswith('bootstrap')}, "
+        f"from {e.n_units} independent {e.unit}s"
         for e in intervals.values()
         if e.low is not None
     )
-    cautions = dict.fromkeys(warning for e in intervals.values() for warning in e.warnings)
-    return f"Intervals: {'; '.join([*kinds, *cautions])}." if kinds or cautions else ""
+    cautions: dict[str, list[str]] = {}
+    for name, interval in intervals.items():
+        for warning in interval.warnings:
+            cautions.setdefault(warning, []).append(name)
+    sentences = [f"Intervals: {'; '.join(kinds)}."] if kinds else []
+    return " ".join([*sentences, *(f"{', '.join(n)}: {text}." for text, n in cautions.items())])
+
+
+def part_table(result: EvaluationResult) -> Table | None:
+    return None
+
+
+def result_notes(result: EvaluationResult) -> list[str]:
+    """What was read and matched."""
+    return [_match_summary(result)]
+
+
+def _match_summary(result: EvaluationResult) -> str:
+    """How many poses or samples found a partner; empty where nothing had to be matched."""
+    poses, samples = result.metadata.get("odometry"), result.metadata.get("pairing")
+    if isinstance(poses, dict) and result.provenance is not None:
+        settings = result.provenance.settings
+        relation = f"; relation: {settings['relation']}" if "relation" in settings else ""
+        return (
+            f"Matched {poses.get('matched')} poses; the reference has {poses.get('ref_poses')} "
+            f"and the estimate {poses.get('est_poses')}. "
+            f"Alignment: {settings.get('align')}{relation}."
+        )
+    if isinstance(samples, dict):
+        return (
+            f"Samples: {samples.get('matched')} matched, {samples.get('missing')} missing, "
+            f"{samples.get('extra')} extra."
+        )
+    return ""
 
 
 def plain_table(
@@ -55,55 +100,14 @@ def plain_table(
     rows = [
         [
             row.name,
+            "higher" if row.higher_is_better else "lower",
             *map(number, (row.value_a, row.value_b, row.delta)),
-            row.winner,
+            row.winner.upper() if row.winner != "tie" else "tie",
             _status(row.name not in failures if row.name in gated else None),
         ]
         for row in comparison.comparisons
     ]
-    return Table(["Metric", "A", "B", "Delta", "Winner", "Gate"], rows, right=(1, 2, 3))
-
-
-def paired_table(paired: PairedResult) -> Table:
-    header = [
-        "Metric",
-        "Baseline",
-        "Candidate",
-        "Worsening",
-        f"{paired.confidence * 100:.4g}% interval",
-    ]
-    header += ["Tolerance", "p", "Outcome", "Gate"]
-    return Table(header, [_check_row(check) for check in paired.checks], right=range(1, 7))
-
-
-def regression_table(paired: PairedResult) -> Table:
-    rows = [
-        [r.metric, r.sample, *(_short(v, "inf") for v in (r.baseline, r.candidate, r.worsening))]
-        for r in paired.regressions
-    ]
-    return Table(["Metric", "Sample", "Baseline", "Candidate", "Worsening"], rows, right=(2, 3, 4))
-
-
-def outcome_words(outcome: Outcome) -> str:
-    return outcome.value.replace("_", " ")
-
-
-def _check_row(check: Check) -> list[str]:
-    return [
-        check.name,
-        _short(check.baseline),
-        _short(check.candidate),
-        _short(check.worsening.value if check.worsening else None),
-        _bounds(check.worsening),
-        number(check.tolerance) if check.gated else "",
-        "" if check.p_value is None else p_value_text(check.p_value),
-        outcome_words(check.outcome),
-        _status(not check.failures if check.gated else None),
-    ]
-
-
-def _short(value: float | None, otherwise: str = "-") -> str:
-    return otherwise if value is None else f"{value + 0.0:.4g}"
+    return Table(["Metric", "Better", "A", "B", "B - A", "Winner", "Gate"], rows, right=(2, 3, 4))
 
 
 def _bounds(estimate: Estimate | None) -> str:

@@ -1,100 +1,88 @@
-"""Results in plain words, for the terminal and for a pull request."""
+"""Comparisons in plain words: for the terminal, a pull request and a CI system's test report."""
 
-from collections.abc import Iterator
-
-from msgspec.structs import replace
-
-from evalcore.tables import markdown_text, printable
+from evalcore.gates import Gate
+from evalcore.tables import Table, printable
+from robometrics.comparison.default_gate import gate_failures, gated_metrics
 from robometrics.comparison.records import Check, Outcome, PairedResult
-from robometrics.reporting.tables import paired_table, regression_table
 from robometrics.results import EvaluationResult
 
-_COMMENT_ROWS = 150  # GitHub refuses comments over 65,536 characters
+PROGRAM = "robometrics"
 
 
-def headline(paired: PairedResult) -> str:
-    gated = [check for check in paired.checks if check.gated]
-    failed = sum(bool(check.failures) for check in gated)
-    if failed:
-        return f"FAIL: {failed} of {len(gated)} gated checks failed."
-    if undecided := sum(check.outcome is Outcome.UNDECIDED for check in gated):
-        return (
-            f"PASS: no regression was demonstrated, but {undecided} of {len(gated)} gated checks "
-            "are undecided, which does not show that the two are equivalent."
-        )
-    return "PASS: every gated check is better or within tolerance."
+def as_gate(paired: PairedResult, *notes: str) -> Gate:
+    return Gate(paired.checks, notes=[_method(paired), *_improvements(paired), *notes])
 
 
-def method(paired: PairedResult) -> str:
-    weights = ", weighed alike" if paired.unit_count < paired.sample_count else ""
-    return (
-        f"{paired.sample_count} samples paired by {paired.paired_by}; Student-t over "
-        f"{paired.unit_count} {paired.unit}s{weights}. A positive worsening is a loss."
-    )
+def advice(paired: PairedResult) -> str:
+    """What a sequential test says to do next."""
+    if paired.stop is None:
+        return ""
+    return "Stop: the trials so far decide it." if paired.stop else "Go on: run more trials."
 
 
-def findings(paired: PairedResult) -> Iterator[str]:
-    """Each failure, then what each undecided check could have seen."""
-    for check in paired.checks:
-        if check.failures:
-            yield f"{check.name}: {'; '.join(check.failures)}."
-    for check in paired.checks:
-        if check.gated and check.outcome is Outcome.UNDECIDED:
-            yield f"{check.name}: {undecided_reason(check, paired.unit)}."
-
-
-def undecided_reason(check: Check, unit: str) -> str:
-    if check.detectable is None:
-        return f"undecided; a test takes at least 2 {unit}s"
-    size = f"{check.detectable:.3g} {check.unit if check.unit != 'ratio' else ''}".rstrip()
-    return f"undecided; the smallest regression these data could detect is about {size}"
-
-
-def match_summary(result: EvaluationResult) -> str:
-    """How many poses or samples found a partner; empty where nothing had to be matched."""
-    poses, samples = result.metadata.get("odometry"), result.metadata.get("pairing")
-    if isinstance(poses, dict) and result.provenance is not None:
-        settings = result.provenance.settings
-        return (
-            f"Matched {poses.get('matched')} poses; the reference has {poses.get('ref_poses')} "
-            f"and the estimate {poses.get('est_poses')}. "
-            f"Alignment: {settings.get('align')}; relation: {settings.get('relation')}."
-        )
-    if isinstance(samples, dict):
-        return (
-            f"Samples: {samples.get('matched')} matched, {samples.get('missing')} missing, "
-            f"{samples.get('extra')} extra."
-        )
-    return ""
+def regression_table(paired: PairedResult) -> Table:
+    rows = [
+        [r.metric, r.sample, *map(_short, (r.baseline, r.candidate, r.worsening))]
+        for r in paired.regressions
+    ]
+    return Table(["metric", "sample", "A", "B", "worsening"], rows, right=(2, 3, 4))
 
 
 def render_text(paired: PairedResult) -> str:
-    """The paired comparison as `robometrics compare --paired` prints it."""
-    parts = [printable(method(paired)), paired_table(paired).text()]
+    """The comparison as `robometrics compare` prints it, with the answer last."""
+    parts = [f"{as_gate(paired).text()}\n{printable(advice(paired))}".rstrip()]
     if paired.regressions:
-        parts.append(f"Samples that regressed most:\n{regression_table(paired).text()}")
-    parts.append("\n".join(map(printable, [*findings(paired), headline(paired)])))
+        parts.insert(0, f"Samples that worsened most:\n{regression_table(paired).text()}")
     return "\n\n".join(parts)
 
 
 def render_markdown(paired: PairedResult) -> str:
-    """The paired comparison as a pull-request comment: verdict first, details folded away."""
-    shown = paired
-    if len(paired.checks) > _COMMENT_ROWS:
-        ranked = sorted(paired.checks, key=lambda check: (not check.failures, bool(check.slice)))
-        shown = replace(paired, checks=tuple(ranked[:_COMMENT_ROWS]))
-    points = [*findings(shown), *paired.notes]
-    if hidden := len(paired.checks) - len(shown.checks):
-        points.append(f"{hidden} more checks are in the JSON and the report.")
-    parts = [
-        f"### robometrics: {headline(paired)}",
-        "\n".join(f"- {markdown_text(point)}" for point in points),
-        paired_table(shown).markdown(),
-        markdown_text(method(paired)),
-    ]
-    if paired.regressions:
-        table = regression_table(paired).markdown()
-        parts.append(
-            f"<details><summary>Samples that regressed most</summary>\n\n{table}\n\n</details>"
+    """The comparison as a pull-request comment: the answer first, and details folded away."""
+    notes = [advice(paired), *(f"Warning: {warning}." for warning in paired.warnings)]
+    comment = as_gate(paired, *filter(None, notes)).markdown(PROGRAM)
+    if not paired.regressions:
+        return comment
+    table = regression_table(paired).markdown()
+    summary = "<summary>Samples that worsened most</summary>"
+    return f"{comment}\n\n<details>{summary}\n\n{table}\n\n</details>"
+
+
+def render_junit(paired: PairedResult) -> str:
+    """One test case per gated check. An undecided one is skipped, unless that fails it."""
+    return as_gate(paired).junit(PROGRAM)
+
+
+def render_plain_junit(a: EvaluationResult, b: EvaluationResult) -> str:
+    """One test case per metric that the default gate covers."""
+    failures = {name: (reason,) for name, reason in gate_failures(a, b).items()}
+    checks = [
+        Check(
+            metric=name, gated=True, outcome=Outcome.NOT_COMPARED, failures=failures.get(name, ())
         )
-    return "\n\n".join(filter(None, parts))
+        for name in gated_metrics(a, b)
+    ]
+    return Gate(checks).junit(PROGRAM)
+
+
+def _method(paired: PairedResult) -> str:
+    if paired.paired_by == "sequence":
+        return f"{paired.sample_count} runs in all, compared sequence by sequence."
+    grouped = paired.unit_count < paired.sample_count
+    counted = f"{paired.sample_count} {'sample' if grouped else paired.unit}s"
+    how = " in all, not paired" if paired.paired_by == "none" else f", paired by {paired.paired_by}"
+    units = f"The {paired.unit_count} {paired.unit}s are" if grouped else "Each is"
+    weights = ", and have equal weight" if paired.weigh == "groups" else ""
+    return f"{counted}{how}. {units} treated as independent{weights * grouped}."
+
+
+def _improvements(paired: PairedResult) -> list[str]:
+    return [
+        f"{check.title}: on a random task, a training run of B beats one of A with a "
+        f"probability of {check.probability_of_improvement:.3f}."
+        for check in paired.checks
+        if check.probability_of_improvement is not None
+    ]
+
+
+def _short(value: float | None) -> str:
+    return "inf" if value is None else f"{value + 0.0:.4g}"

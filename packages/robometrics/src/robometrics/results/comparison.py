@@ -15,6 +15,7 @@ class Run(Protocol):
     """What comparing needs of an `EvaluationResult`."""
 
     results: list[MetricResult]
+    metadata: dict[str, Any]
 
 
 @dataclass

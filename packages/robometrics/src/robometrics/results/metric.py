@@ -13,6 +13,9 @@ _NON_FINITE_KEY = "value_serialization"
 DIRECTION_UNKNOWN = "direction_unknown"
 """The metadata key that marks a stored direction as a mere placeholder."""
 
+DIRECTION_GUESSED = "direction_guessed"
+"""The metadata key that says whether a log column's direction was taken from its name."""
+
 _LOWER_RATES = frozenset(
     {
         "collision_rate",
@@ -117,3 +120,10 @@ def name_suggests_higher(name: str) -> bool:
 def meets_threshold(value: float, threshold: float, higher_is_better: bool) -> bool:
     """NaN fails; so does infinity, except +inf where higher is better (no collision, ever)."""
     return bool(value >= threshold if higher_is_better else float("-inf") < value <= threshold)
+
+
+def guess_warning(name: str, higher_is_better: bool) -> str:
+    return (
+        f"{name}: its name suggests that {'higher' if higher_is_better else 'lower'} is better, "
+        "but that is a guess; declare it with evaluate --higher-is-better or --lower-is-better"
+    )

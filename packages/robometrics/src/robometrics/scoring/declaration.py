@@ -17,12 +17,29 @@ from typing import Any, TypeVar
 from robometrics.results.encoding import plain
 
 SHARE = (0.0, 1.0)
+NOT_NEGATIVE = (0.0, math.inf)
 UNBOUNDED = (-math.inf, math.inf)
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 _ORIGINAL = "robometrics 0.3.1"
 
 Inputs = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a metric's values mean. The fields are those of `MetricDefinition`."""
+
+    label: str = ""
+    range: tuple[float, float] = UNBOUNDED
+    is_rate: bool = False
+
+    def stored(self) -> dict[str, object]:
+        """What a metric that is not in the registry keeps under `scale` in its metadata."""
+        return {"label": self.label, "range": plain(self.range), "is_rate": self.is_rate}
+
+
+RATE = Scale(range=SHARE, is_rate=True)
 
 
 @dataclass(frozen=True)
@@ -132,13 +149,17 @@ def accepted_inputs(definition: MetricDefinition) -> set[str]:
 
 def traits(definition: MetricDefinition) -> dict[str, Any]:
     """What every result of the metric carries in its metadata."""
-    return {
+    carried = {
         "category": definition.category,
         "description": definition.description,
         "reference": definition.reference,
         "is_novel": definition.is_novel,
         "higher_is_better": definition.higher_is_better,
     }
+    declared = definition.label or definition.range != UNBOUNDED
+    if declared and not isinstance(definition, BuiltinMetric):  # `compare` loads no pack
+        carried["scale"] = Scale(definition.label, definition.range, definition.is_rate).stored()
+    return carried
 
 
 def first_line(function: Callable[..., Any]) -> str:
@@ -155,7 +176,7 @@ def metric(
     unit: str,
     *,
     label: str,
-    range: tuple[float, float] = (0.0, math.inf),
+    range: tuple[float, float] = NOT_NEGATIVE,
     shapes: Callable[[Inputs], bool] | None = None,
     inputs: Sequence[str] | None = None,
     defaults: Sequence[str] = (),
