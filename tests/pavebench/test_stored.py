@@ -20,6 +20,13 @@ def assert_holds(actual, stored):
         assert actual == pytest.approx(stored)
 
 
+def without_intervals(record):
+    """Release 1.1 corrected them."""
+    if not isinstance(record, dict):
+        return record
+    return {key: without_intervals(each) for key, each in record.items() if key != "intervals"}
+
+
 @pytest.mark.parametrize("name", ["scores.json", "scores-original.json"])
 def test_score_files_open_whole(name):
     assert_holds(scores_record(pavebench.load_scores(STORED / name)), read_json(STORED / name))
@@ -29,7 +36,15 @@ def test_the_dataset_and_submission_score_as_they_did():
     scores = pavebench.score_manifest(STORED / "manifest.jsonl", STORED / "predictions.jsonl")
     stored = read_json(STORED / "scores.json")
     assert scores.provenance.fingerprints == stored.pop("provenance")["fingerprints"]
-    assert_holds(scores_record(scores), stored)
+    assert_holds(scores_record(scores), without_intervals(stored))
+
+
+def test_a_released_score_file_is_gated_against_a_new_one():
+    new = pavebench.score_manifest(STORED / "manifest.jsonl", STORED / "predictions.jsonl")
+    old = pavebench.load_scores(STORED / "scores.json")
+    comparison = pavebench.compare(old, new, tolerances={"meanIou": 0.01}, strict=True)
+    iou = comparison.checks[0]
+    assert (iou.worsening.value, iou.outcome, comparison.passed) == (0, "undecided", False)
 
 
 def test_the_runs_file_and_imagery_config_open():
@@ -56,9 +71,9 @@ def test_the_comparison_keeps_its_layout():
 )
 def test_a_newer_version_is_refused_by_name(name, load, tmp_path):
     text = (STORED / name).read_text(encoding="utf-8")
-    newer = text.replace('"formatVersion": 1', '"formatVersion": 2').replace(
-        '"format_version": 1', '"format_version": 2'
+    newer = text.replace('"formatVersion": 1', '"formatVersion": 3').replace(
+        '"format_version": 1', '"format_version": 3'
     )
     (tmp_path / name).write_text(newer, encoding="utf-8")
-    with pytest.raises(pavebench.InputError, match="version 2 is newer"):
+    with pytest.raises(pavebench.InputError, match="version 3 is newer"):
         load(tmp_path / name)

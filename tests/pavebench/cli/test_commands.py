@@ -89,7 +89,11 @@ def test_running_as_a_module(module):
     done = subprocess.run(
         [sys.executable, "-m", module, "--version"], capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout, done.stderr) == (0, "pavebench 1.0.0\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (
+        0,
+        f"pavebench {pavebench.__version__}\n",
+        "",
+    )
 
 
 def test_every_public_name_loads():
@@ -189,7 +193,7 @@ def test_the_other_ways_to_present_scores(folder, capsys):
     (row,) = json.loads(capsys.readouterr().out)
     assert (row["system"], row["track"], row["badge"]["earned"]) == ("?", "vlm_polygon", False)
     assert run("compare s.json s.json") == 0
-    assert "cannot support a verdict" in capsys.readouterr().out
+    assert "it takes at least 2 cases" in capsys.readouterr().out
 
 
 def test_a_leaderboard_cannot_replace_a_score_file(folder, capsys):

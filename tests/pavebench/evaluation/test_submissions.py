@@ -1,4 +1,5 @@
 import random
+import warnings
 
 import pytest
 
@@ -117,3 +118,11 @@ def test_validation_checks_images_and_stall_gold(tmp_path):
     ).problems
     assert "no stallGold.count" in no_count
     assert "the image is 40x5, but the case declares 40x20" in wrong_size
+
+
+def test_scoring_on_threads_leaves_the_warning_filters_alone(tmp_path):
+    lines = [prediction(f"lot{n}") for n in range(40)]
+    before = list(warnings.filters)
+    for _ in range(5):
+        samples.scored(tmp_path, lines, samples.fleet(40), workers=4)
+        assert not [each for each in warnings.filters if each not in before and each[2] is Warning]

@@ -161,3 +161,9 @@ def test_finding_nothing_where_nothing_is_paved(tmp_path):
     cases = fleet(gold=polygon([]))
     assert scored_quietly(tmp_path, lines, cases).summary.passes == 20
     assert "0 distinct reviewed cases" in unmet(tmp_path, lines, cases)
+
+
+def test_the_badge_gives_the_interval_of_its_pass_rate(tmp_path):
+    scores = scored_quietly(tmp_path, honest() + honest(1, wrong=1) * 5, fleet())
+    rate = pavebench.check_badge(scores, "full_auto").pass_rate
+    assert (rate.value, rate.low, rate.high) == pytest.approx((0.9, 0.699, 0.972), abs=1e-3)

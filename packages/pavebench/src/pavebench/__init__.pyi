@@ -41,6 +41,8 @@ from .records.settings import Resampling as Resampling
 from .records.settings import Settings as Settings
 from .records.settings import Task as Task
 from .records.settings import Track as Track
+from .reporting.comparisons import table as table
+from .reporting.comparisons import write_comparison_report as write_comparison_report
 from .reporting.leaderboards import write_leaderboard as write_leaderboard
 from .reporting.report import draw_case as draw_case
 from .reporting.report import write_report as write_report

@@ -29,3 +29,4 @@ MAX_STALLS = 50_000
 MAX_STALL_PAIRS = 25_000_000
 """Stalls times markers in one group of neighbours that compete for matches."""
 MAX_RESAMPLES = 1_000_000
+MAX_TABLE_SYSTEMS = 100

@@ -2,21 +2,16 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from msgspec.structs import asdict, replace
+import numpy as np
+from msgspec.structs import replace
 
 from evalcore.schemas import Estimate
-from evalcore.stats import (
-    Units,
-    bootstrap,
-    mean_statistic,
-    quantile,
-    quantile_statistic,
-    wilson_interval,
-)
+from evalcore.stats import Mean, Quantile, Sample, Statistic, Units, estimate, jackknife, quantile
+from pavebench.errors import counted
 from pavebench.records.predictions import EMPTY_PREDICTION, INVALID_POLYGON, MISSING
 from pavebench.records.results import AreaResult, AreaSummary, Result, StallResult, StallSummary
 from pavebench.records.settings import Resampling
@@ -24,12 +19,15 @@ from pavebench.scoring.metrics import Kind, Metric, metrics_of
 
 INSTANT_MS = 10_000
 FAST_MS = 60_000
-UNIT = "case"
 _FAULTS_OF_THE_CASE = (None, "no_gold_count", "no_resolution_for_location_metrics")
 
 Row = TypeVar("Row", AreaResult, StallResult)
 Summary = TypeVar("Summary", AreaSummary, StallSummary)
 Values = Iterable[float | None]
+Sites = Mapping[str, str]
+"""The site of each case that has one."""
+CaseValues = Sequence[tuple[str, Any]]
+"""A metric's values, each with the id of its case."""
 
 
 def summarise_areas(rows: Sequence[AreaResult], resampling: Resampling) -> AreaSummary:
@@ -60,21 +58,64 @@ def percentile(values: Values, percent: int) -> float | None:
     return quantile(known, percent / 100, rule="nearest_rank") if known else None
 
 
-def average_tries(rows: Sequence[Result], metric: Metric) -> dict[tuple[str, str], float]:
-    """One value for each case and task, in sorted order, so that repeats add no weight."""
+def average_tries(rows: Sequence[Result], metric: Metric) -> list[tuple[str, Any]]:
+    """One value per case and task, in sorted order, so that repeats add no weight."""
     tries = defaultdict(list)
     for row in rows:
         if (value := metric.of(row)) is not None:
             tries[row.case_id, row.task].append(value)
-    return {key: statistics.fmean(tries[key]) for key in sorted(tries)}
+    return [
+        (case_id, values[0] if len(set(values)) == 1 else np.sort(values, axis=0).mean(axis=0))
+        for (case_id, _), values in sorted(tries.items())
+    ]
 
 
 def try_averaged_interval(
     rows: Sequence[Result], metric: Metric, resampling: Resampling
 ) -> Estimate | None:
     """A metric's mean once tries are averaged; None if no row has it."""
-    values = [(case_id, value) for (case_id, _), value in average_tries(rows, metric).items()]
-    return _estimate(values, metric, resampling) if values else None
+    values = average_tries(rows, metric)
+    return _estimate(values, metric, sites_of(rows), resampling) if values else None
+
+
+def sites_of(rows: Iterable[Result]) -> dict[str, str]:
+    return {row.case_id: row.site for row in rows if row.site is not None}
+
+
+def units_of(case_ids: Sequence[str], sites: Sites) -> Units:
+    """Sites are the independent units. A case without a site is a unit of its own."""
+    labels = [f"site {sites[each]}" if each in sites else f"case {each}" for each in case_ids]
+    return Units.from_labels("site" if sites else "case", labels)
+
+
+def unit_warnings(rows: Sequence[Result], sites: Sites) -> list[str]:
+    alone = {row.case_id for row in rows} - sites.keys()
+    if len(alone) < 2:
+        return []
+    return [
+        f"{counted(len(alone), 'case')} without a `site` are treated as independent. If some show "
+        "the same place, give them the same `site` in their metadata, or the intervals will be "
+        "too narrow"
+    ]
+
+
+def sample_of(values: CaseValues, metric: Metric, sites: Sites, seed: int) -> Sample:
+    """A metric's values in the form that evalcore estimates and compares."""
+    units = units_of([case_id for case_id, _ in values], sites)
+    numbers = np.array([value for _, value in values], np.float64)
+    if metric.pooling == "mean":
+        return Mean(numbers, units, range=metric.range, is_rate=metric.is_rate)
+    if metric.pooling == "median":
+        return Quantile(numbers, units, 0.5, range=metric.range)
+    if metric.pooling == "p90":
+        return Quantile(numbers, units, 0.9, rule="nearest_rank", range=metric.range)
+
+    def ratio_over(folds: Units) -> Statistic:
+        above, below = map(folds.totals, numbers.T)
+        return lambda weights: (weights @ above) / (weights @ below)
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return jackknife(ratio_over, units, range=metric.range, seed=seed)[0]
 
 
 def _with_groups(
@@ -121,11 +162,17 @@ def _filled(summary: type[Summary], values: dict[str, Any]) -> Summary:
 
 def _metric_values(rows: Sequence[Result], kind: Kind, resampling: Resampling) -> dict[str, Any]:
     values: dict[str, Any] = {"intervals": {}}
+    sites, tries = sites_of(rows), Counter((row.case_id, row.task) for row in rows)
+    repeats, repeats_evenly = len(tries) < len(rows), len(set(tries.values())) == 1
     for metric in metrics_of(kind):
         known = sorted((row.case_id, v) for row in rows if (v := metric.of(row)) is not None)
         values[metric.key] = _POOLINGS[metric.pooling]([value for _, value in known])
-        if known and metric.reported != "value":
-            values["intervals"][metric.key] = _estimate(known, metric, resampling)
+        if values[metric.key] is not None and metric.reported != "value":
+            # Where it leaves the value alone, averaging keeps repeats from passing for evidence.
+            alike = repeats_evenly or len({value for _, value in known}) == 1
+            if repeats and alike and metric.pooling in ("mean", "ratio"):
+                known = average_tries(rows, metric)
+            values["intervals"][metric.key] = _estimate(known, metric, sites, resampling)
     return values
 
 
@@ -182,13 +229,6 @@ _POOLINGS: dict[str, Callable[[Any], float | None]] = {
 }
 
 
-def _estimate(values: list[tuple[str, float]], metric: Metric, resampling: Resampling) -> Estimate:
-    case_ids, numbers = zip(*values, strict=True)
-    units = Units.from_labels(UNIT, case_ids)
-    if metric.is_rate and set(numbers) in ({0}, {1}):
-        # Every resample would agree, and claim a certainty that a few cases cannot give.
-        passes = int(numbers[0]) * units.count
-        return wilson_interval(passes, units.count, unit=UNIT, confidence=resampling.confidence)
-    if metric.pooling == "median":
-        return bootstrap(quantile_statistic(numbers, units, 0.5), units, **asdict(resampling))
-    return bootstrap(mean_statistic(numbers, units), units, **asdict(resampling))
+def _estimate(values: CaseValues, metric: Metric, sites: Sites, resampling: Resampling) -> Estimate:
+    sample = sample_of(values, metric, sites, resampling.seed)
+    return estimate(sample, confidence=resampling.confidence)

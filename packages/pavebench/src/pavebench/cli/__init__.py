@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pavebench import __version__
-from pavebench.cli import cases, console, demo, results, scoring, submissions
+from pavebench.cli import cases, comparing, console, demo, results, scoring, submissions
 
 __all__ = ["main"]
 
@@ -25,7 +25,8 @@ for _command in (
     scoring.score_runs,
     scoring.validate,
     results.report,
-    results.compare,
+    comparing.compare,
+    comparing.table,
     results.badge,
     results.leaderboard,
     results.report_html,

@@ -16,7 +16,7 @@ _COMMANDS = (
     "--timings predictions/timings.csv --output predictions/segmenter.jsonl",
     f"score-runs {_DATASET} --runs results/runs.jsonl --output results/leaderboard.md "
     "--html results/leaderboard.html",
-    "compare results/baseline.json results/candidate.json",
+    "compare results/baseline.json results/candidate.json --tolerance meanIou=0.01",
     f"report --scores results/baseline.json {_DATASET} {_BASELINE} --worst 4 --output report.html",
 )
 

@@ -14,6 +14,9 @@ Runs = Annotated[Path, Option("--runs", help="The runs file (JSON Lines).")]
 ScoreFile = Annotated[Path, Option("--scores", help="A score file.")]
 Output = Annotated[Path, Option("--output", "--out", help="The file to write.")]
 OptionalOutput = Annotated[Path | None, Option("--output", "--out", help="The file to write.")]
+CaseFile = Annotated[
+    Path | None, Option("--cases", metavar="FILE.csv", help="Write one CSV row per case and task.")
+]
 Html = Annotated[Path | None, Option("--html", help="Also write the leaderboard as this page.")]
 AllowGuide = Annotated[bool, Option("--allow-guide", help="Also take unreviewed cases.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
@@ -31,8 +34,8 @@ ClassId = Annotated[int | None, Option(help="The mask value or channel that mean
 Threshold = Annotated[float | None, Option(help="The lowest mask value that means pavement.")]
 
 Confidence = Annotated[float, Option(help="The level of intervals.")]
-Resamples = Annotated[int, Option(help="Bootstrap draws of the cases.")]
-Seed = Annotated[int, Option(help="The seed of those draws.")]
+Resamples = Annotated[int, Option(help="Accepted for older scripts. It changes nothing.")]
+Seed = Annotated[int, Option(help="Deals over 200 cases or sites into folds, for pooled scores.")]
 
 CaseId = Annotated[str, Option("--case-id", help="The new case's name.")]
 OutDir = Annotated[Path, Option("--output", "--out-dir", help="The new case's folder.")]

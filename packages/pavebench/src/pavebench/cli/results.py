@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import pavebench
-from evalcore.storage import to_json
 from evalcore.tables import Table
 from pavebench.cli import console, options
 from pavebench.errors import InputError, located
@@ -37,11 +36,14 @@ def report(
     manifest: Annotated[Path | None, typer.Option(help="The dataset that was scored.")] = None,
     case: Annotated[Path | None, typer.Option(help="Or the one case that was.")] = None,
     worst: Annotated[int, typer.Option(min=0, help="How many rows of each kind to draw.")] = 6,
+    case_file: options.CaseFile = None,
 ) -> None:
     """Write an HTML page with the worst cases over their imagery."""
-    protect_inputs(
-        out, scores, case, case and case / "metadata.json", listings=[manifest, predictions]
-    )
+    from pavebench.reporting.tables import case_rows
+
+    inputs = scores, case, case and case / "metadata.json"
+    for output in (out, case_file):
+        protect_inputs(output, *inputs, listings=[manifest, predictions])
     if manifest and not case:
         cases = pavebench.load_manifest(manifest, allow_guide=True)
     elif case and not manifest:
@@ -52,42 +54,7 @@ def report(
     with located(scores):
         pavebench.write_report(loaded, cases, predictions, out, worst=worst)
     console.print_written(out)
-
-
-def compare(
-    baseline: Annotated[Path, typer.Argument(help="The baseline's score file.")],
-    candidate: Annotated[Path, typer.Argument(help="The candidate's score file.")],
-    out: options.OptionalOutput = None,
-    across_tracks: Annotated[
-        bool, typer.Option("--across-tracks", help="Allow systems of different tracks.")
-    ] = False,
-    confidence: options.Confidence = 0.95,
-    resamples: options.Resamples = 2000,
-    seed: options.Seed = 0,
-    as_json: options.Json = False,
-) -> None:
-    """Say whether two systems really differ, also per GSD tier."""
-    from pavebench.reporting.tables import comparison_table
-
-    protect_inputs(out, baseline, candidate)
-    resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
-    both = pavebench.load_scores(baseline), pavebench.load_scores(candidate)
-    with located(f"{baseline} and {candidate}"):
-        comparison = pavebench.compare(*both, across_tracks=across_tracks, resampling=resampling)
-    console.write_output(out, lambda: to_json(comparison))
-    if as_json:
-        console.print_json(comparison)
-        return
-    console.print_result(comparison_table(comparison).text() + "\n")
-    console.print_result(
-        f"Candidate minus baseline, with {confidence * 100:g}% intervals from resampling distinct "
-        "cases; p is Holm-adjusted."
-    )
-    for result in comparison.overall:
-        console.print_result(result.sentence())
-    results = [*comparison.overall, *(r for tier in comparison.by_gsd_tier.values() for r in tier)]
-    for note in dict.fromkeys(note for result in results for note in result.difference.warnings):
-        console.print_result(f"note: {note}")
+    console.write_output(case_file, lambda: case_rows(loaded).csv())
 
 
 def badge(
@@ -161,6 +128,10 @@ def publish_leaderboard(
 
 
 def _print_badge(name: str, judged: "Badge") -> None:
+    from pavebench.reporting.tables import pass_rate_sentence
+
     console.print_result(f"{name}: {'earns the' if judged.earned else 'no'} INSTANT badge")
     for condition in judged.unmet:
         console.print_result(f"  - {condition}")
+    if judged.pass_rate:
+        console.print_result(f"  {pass_rate_sentence(judged)}")

@@ -20,6 +20,7 @@ def score_manifest(
     manifest: options.Manifest,
     predictions: options.Predictions,
     out: options.OptionalOutput = None,
+    case_file: options.CaseFile = None,
     allow_guide: options.AllowGuide = False,
     task: Annotated[
         list[str] | None, typer.Option(help="Score only this task; repeatable.")
@@ -39,7 +40,8 @@ def score_manifest(
     as_json: options.Json = False,
 ) -> None:
     """Score a submission on a whole dataset."""
-    protect_inputs(out, listings=[manifest, predictions])
+    for output in (out, case_file):
+        protect_inputs(output, listings=[manifest, predictions])
     conventions = _conventions(space, axes, crs, resize, class_id, threshold)
     with console.progress("Scoring") as progress:
         scores = pavebench.score_manifest(
@@ -54,13 +56,14 @@ def score_manifest(
             workers=workers,
             progress=progress,
         )
-    _publish(scores, out, as_json)
+    _publish(scores, out, case_file, as_json)
 
 
 def score(
     case: options.Case,
     predictions: options.Predictions,
     out: options.OptionalOutput = None,
+    case_file: options.CaseFile = None,
     allow_guide: options.AllowGuide = False,
     repair: options.Repair = False,
     edge_tolerance: options.EdgeTolerance = 0.5,
@@ -74,13 +77,14 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Score every prediction that names one case."""
-    protect_inputs(out, case, case / "metadata.json", listings=[predictions])
+    for output in (out, case_file):
+        protect_inputs(output, case, case / "metadata.json", listings=[predictions])
     conventions = _conventions(space, axes, crs, resize, class_id, threshold)
     settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions)
     scores = pavebench.score_case(
         case, predictions, allow_guide=allow_guide, settings=settings, workers=workers
     )
-    _publish(scores, out, as_json)
+    _publish(scores, out, case_file, as_json)
 
 
 def score_runs(
@@ -158,17 +162,19 @@ def _conventions(
     )
 
 
-def _publish(scores: "Scores", out: Path | None, as_json: bool) -> None:
+def _publish(scores: "Scores", out: Path | None, case_file: Path | None, as_json: bool) -> None:
     from pavebench.io.score_files import scores_record
     from pavebench.reporting import tables
 
     if out:
         pavebench.save_scores(scores, out)
         console.print_written(out)
+    console.write_output(case_file, lambda: tables.case_rows(scores).csv())
+    console.print_warnings(scores.warnings)
     if as_json:
         console.print_json(scores_record(scores))
         return
     for table in (*tables.headline_tables(scores), *tables.group_tables(scores)):
         console.print_result(table.text() + "\n")
-    for note in tables.interval_notes(scores):
+    for note in tables.table_notes(scores):
         console.print_result(f"note: {note}")

@@ -52,6 +52,7 @@ def _write_dataset(root: Path, lots: dict[str, Lot], rng: np.random.Generator) -
             photograph(lot, rng).save(scratch, quality=85)
         metadata = {
             "caseId": case_id,
+            "site": case_id,
             "split": "dev",
             "imageSize": {"width": lot.size[0], "height": lot.size[1]},
             "imagery": {"source": "generated", "imageFile": "image.jpg", "redistributable": True},

@@ -46,14 +46,15 @@ def pair_by_task(cases: Sequence[Case], predictions: Sequence[Prediction]) -> li
     return pairs
 
 
-def pair_with_case(case: Case, predictions: Sequence[Prediction]) -> list[Pair]:
-    """A pair for every prediction that names the case, whatever its task."""
-    attempts: Counter[str] = Counter()
+def pair_with_cases(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[Pair]:
+    """A pair for every prediction that names one of the cases, whatever its task."""
+    by_id = {case.case_id: case for case in cases}
+    attempts: Counter[tuple[str, str]] = Counter()
     pairs = []
-    for prediction in predictions:
-        if prediction.case_id == case.case_id:
-            attempts[prediction.task] += 1
-            pairs.append(Pair(case, prediction.task, prediction, attempts[prediction.task]))
+    for each in predictions:
+        if case := by_id.get(each.case_id):
+            attempts[each.case_id, each.task] += 1
+            pairs.append(Pair(case, each.task, each, attempts[each.case_id, each.task]))
     return pairs
 
 
@@ -112,6 +113,7 @@ def described(row: Row, pair: Pair, reading: Reading) -> Row:
         gsd_meters=case.gsd_meters,
         gsd_tier=gsd_tier(case.gsd_meters),
         split=case.split,
+        site=case.site,
         review_status=case.review_status,
         attempt=pair.attempt,
         conventions=reading.conventions,

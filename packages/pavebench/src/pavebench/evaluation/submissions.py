@@ -1,6 +1,7 @@
 """Scoring a whole submission."""
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -20,7 +21,7 @@ from pavebench.io.manifests import load_manifest
 from pavebench.io.predictions import read_predictions
 from pavebench.io.score_files import SCORES_FORMAT, SCORES_VERSION
 from pavebench.io.text import PathLike
-from pavebench.pooling import summarise_areas, summarise_stalls
+from pavebench.pooling import sites_of, summarise_areas, summarise_stalls, unit_warnings
 from pavebench.records.cases import Case
 from pavebench.records.results import AreaResult, Result, Scores, StallResult
 from pavebench.records.settings import (
@@ -85,7 +86,7 @@ def score_case(
     """Score every prediction that names one case, whatever its task. No row counts as missing."""
     loaded = case if isinstance(case, Case) else load_case(case, allow_guide=allow_guide)
     submitted = read_predictions(predictions)
-    pairs = pairing.pair_with_case(loaded, submitted)
+    pairs = pairing.pair_with_cases([loaded], submitted)
     ignored = pairing.unpaired(submitted, pairs)
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
     if unknown := {pair.task for pair in pairs} - set(Task):
@@ -133,6 +134,7 @@ def _pooled(
         stall_results=stalls,
         ignored_predictions=ignored,
         skipped_area_cases=skipped,
+        warnings=unit_warnings(rows, sites_of(rows)),
         provenance=Provenance.record(
             SCORES_FORMAT,
             SCORES_VERSION,
@@ -152,18 +154,19 @@ def _score_all(
     if workers is not None and workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}")
     check_crs(settings.conventions)
-    rows, warnings = [], []
+    rows, remarks = [], []
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS))
-    try:
-        outcomes = pool.map(partial(score_pair, settings=settings), pairs)
-        for pair, (row, raised) in zip(pairs, outcomes, strict=True):
-            rows.append(row)
-            warnings += [(pair, warning) for warning in raised]
-            if progress:
-                progress(len(rows), len(pairs))
-    finally:
-        pool.shutdown(cancel_futures=True)  # an interrupt need not wait for the whole queue
-    pairing.warn_once_each(warnings)
+    with warnings.catch_warnings():  # libraries change the filters on threads, which is not safe
+        try:
+            outcomes = pool.map(partial(score_pair, settings=settings), pairs)
+            for pair, (row, raised) in zip(pairs, outcomes, strict=True):
+                rows.append(row)
+                remarks += [(pair, warning) for warning in raised]
+                if progress:
+                    progress(len(rows), len(pairs))
+        finally:
+            pool.shutdown(cancel_futures=True)  # an interrupt need not wait for the whole queue
+    pairing.warn_once_each(remarks)
     _warn_about_failures(pairs, rows)
     return rows
 

@@ -56,7 +56,8 @@ def _valid_as_written(part: PolygonRings) -> BaseGeometry | None:
     owners = np.repeat(np.arange(len(lengths)), lengths)
     rings = np.asarray(shapely.linearrings(np.concatenate(part.rings), indices=owners))
     polygons = np.asarray(shapely.polygons(rings, indices=np.zeros(len(lengths), int)))
-    return polygons[0] if shapely.is_valid(polygons)[0] else None  # an array frees the GIL
+    # `is_valid` swaps the warning filters, which on threads can silence every later warning.
+    return polygons[0] if shapely.is_valid_reason(polygons[0]) == "Valid Geometry" else None
 
 
 def _examine(part: PolygonRings) -> tuple[BaseGeometry | None, str | None]:

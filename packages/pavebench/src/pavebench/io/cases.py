@@ -81,6 +81,7 @@ def case_from_record(record: Record, path: Path, *, split: str | None = None) ->
             pavement=pavement,
             scope=scope_gold,
             stalls=_stall_gold(metadata, lon_lat),
+            site=metadata.site_name,
         )
         warnings = list(_case_warnings(metadata, case))
     for warning in warnings:
@@ -130,6 +131,8 @@ def _review_status(metadata: Metadata, path: Path) -> ReviewStatus:
 
 
 def _case_warnings(metadata: Metadata, case: Case) -> Iterator[str]:
+    if metadata.site and not case.site:
+        yield "its `site` is not a name, so the case is treated as independent of all others"
     yield from _imagery_warnings(metadata)
     yield from _scale_warnings(case)
     yield from _truth_warnings(case)

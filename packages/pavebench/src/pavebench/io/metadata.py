@@ -91,12 +91,17 @@ class Metadata(_Section, frozen=True):
     stall_gold: _StallGold = _StallGold()
     clicks: list[_Click] = []
     split: str | None = None
+    site: Any = None
     coordinate_space: Literal["image_pixels", "geographic_wgs84"] = "image_pixels"
     bounds: _Bounds | None = None
     resolution_meters_per_pixel: Metres = 0
     imagery: _Imagery = _Imagery()
     source: _Source | str = _Source()
     label_source: _LabelSource = _LabelSource()
+
+    @property
+    def site_name(self) -> str | None:
+        return str(self.site).strip() or None if type(self.site) in (str, int) else None
 
     @property
     def is_geographic(self) -> bool:

@@ -11,7 +11,7 @@ from pavebench.limits import MAX_FILE_BYTES
 from pavebench.records.results import Scores
 
 SCORES_FORMAT = "pavebench/scores"
-SCORES_VERSION = 1
+SCORES_VERSION = 2
 
 
 def load_scores(path: PathLike) -> Scores:

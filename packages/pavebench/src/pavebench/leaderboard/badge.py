@@ -7,8 +7,10 @@ from fractions import Fraction
 
 import msgspec
 
+from evalcore.schemas import Estimate
+from evalcore.stats import Mean, estimate
 from pavebench.errors import counted
-from pavebench.pooling import INSTANT_MS, percentile
+from pavebench.pooling import INSTANT_MS, percentile, sites_of, units_of
 from pavebench.records.predictions import MISSING
 from pavebench.records.results import AreaResult, Scores, all_rows
 
@@ -18,15 +20,21 @@ MIN_GSD_TIERS = 2
 
 
 class Badge(msgspec.Struct, frozen=True):
-    """Whether a run earned the INSTANT badge, and each condition that it did not meet."""
+    """Whether a run earned the INSTANT badge, and each condition that it did not meet.
+
+    Attributes:
+        pass_rate: The share of reviewed cases that pass, with its 95% interval. The badge looks
+            only at the share. None if no case is reviewed.
+    """
 
     earned: bool
     unmet: tuple[str, ...]
+    pass_rate: Estimate | None = msgspec.field(default=None, name="passRate")
 
 
 def check_badge(scores: Scores, automation: str | None) -> Badge:
     """Judge a run's area rows. `automation` is its submitter's declaration."""
-    unmet = []
+    unmet, rate = [], None
     if automation != "full_auto":
         unmet.append(f"automation is {automation or 'undeclared'}, not full_auto")
     if scores.provenance is None:
@@ -34,7 +42,16 @@ def check_badge(scores: Scores, automation: str | None) -> Badge:
     else:
         reviewed = [row for row in scores.results if _counts(row)]
         unmet += [*_shortcuts(scores), *_accuracy(reviewed), *_speed(scores.results, reviewed)]
-    return Badge(not unmet, tuple(unmet))
+        rate = _pass_rate(reviewed) if reviewed else None
+    return Badge(not unmet, tuple(unmet), rate)
+
+
+def _pass_rate(reviewed: Sequence[AreaResult]) -> Estimate:
+    shares: defaultdict[str, Fraction] = defaultdict(Fraction)
+    for row, weight in _weighted(reviewed):
+        shares[row.case_id] += weight * row.passed
+    passes = [float(share * len(shares)) for share in shares.values()]
+    return estimate(Mean(passes, units_of([*shares], sites_of(reviewed)), is_rate=True))
 
 
 def _counts(row: AreaResult) -> bool:

@@ -11,6 +11,7 @@ from pavebench.geometry.polygons import PolygonRings, Region
 from pavebench.records.settings import Task
 
 ReviewStatus = Literal["reviewed_gold", "guide", "unlabelled"]
+REVIEWED = ("reviewed_gold",)
 GSD_TIERS = ("<=8cm", "8-15cm", ">15cm", "unknown")
 SQUARE_FEET_PER_SQUARE_METRE = 10.76391041671
 
@@ -61,6 +62,7 @@ class Case:
         meters_per_pixel: The side of a square with one pixel's ground area.
         review_status: `reviewed_gold`, `guide` or `unlabelled`.
         image_path: The aerial image, if the dataset names one.
+        site: The place that it shares with other cases. Intervals treat a site as one unit.
     """
 
     case_id: str
@@ -78,6 +80,7 @@ class Case:
     pavement: Gold
     scope: Gold | None
     stalls: StallGold
+    site: str | None = None
 
     def square_feet(self, pixels: float) -> float | None:
         """An area in pixels as square feet of ground; None if the pixel size is unknown."""

@@ -1,4 +1,4 @@
-"""Score files: one row a prediction, and their summaries. Field order is the order on disk.
+"""Score files: one row per prediction, and their summaries. Field order is the order on disk.
 
 Fields with defaults are absent from files that the original PaveBench wrote.
 """
@@ -60,6 +60,7 @@ class AreaResult(msgspec.Struct, frozen=True, kw_only=True):
     uses_gold_geometry: bool = False
     app_valid: bool | None = None
     conventions: Conventions = DEFAULT_CONVENTIONS
+    site: str | None = None
 
 
 class StallResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -92,6 +93,7 @@ class StallResult(msgspec.Struct, frozen=True, kw_only=True):
     uses_gold_geometry: bool = False
     app_valid: bool | None = None
     conventions: Conventions = DEFAULT_CONVENTIONS
+    site: str | None = None
 
 
 Result = AreaResult | StallResult
@@ -183,6 +185,7 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
         ignored_predictions: How many predictions were for a case or task that was not asked.
         skipped_area_cases: How many reviewed cases lost all their area tasks to a choice of tasks.
         provenance: Versions, settings and fingerprints; None in the original's files.
+        warnings: What a reader of the intervals should know.
     """
 
     summary: AreaSummary
@@ -192,6 +195,7 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     ignored_predictions: Count = 0
     skipped_area_cases: Count = 0
     provenance: Provenance | None = None
+    warnings: list[str] = []
 
 
 def all_rows(scores: Scores) -> list[Result]:

@@ -96,7 +96,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Resampling(msgspec.Struct, frozen=True, kw_only=True):
-    """How intervals are drawn. The unit is always the distinct case."""
+    """How intervals are made.
+
+    Attributes:
+        confidence: The level of each interval.
+        resamples: Accepted and recorded, but no present method draws resamples.
+        seed: Deals more than 200 cases or sites into folds, for the pooled scores.
+    """
 
     confidence: float = 0.95
     resamples: int = 2000

@@ -19,7 +19,7 @@ from pavebench.pooling import is_valid
 from pavebench.records.results import AreaSummary, StallSummary
 from pavebench.records.settings import DEFAULT_RESAMPLING, Resampling
 from pavebench.reporting.pages import data_uri, encoded, render
-from pavebench.reporting.tables import dollars, interval, number, seconds, share
+from pavebench.reporting.tables import dollars, interval, number, pass_rate_sentence, seconds, share
 from pavebench.scoring.metrics import Kind
 
 _TITLES: dict[Kind, str] = {"area": "Paved-area takeoff", "stalls": "Stall counting"}
@@ -27,8 +27,8 @@ _ON_FRONTIER, _BEATEN = "#0072b2", "#8a939c"
 _NO_AREA_RUNS = "No run has paved-area results."
 _RULES = (
     "Systems are ranked only against their own track, on the same truth: by mean IoU, or by mean "
-    "count error, with repeated tries averaged first. Intervals are {confidence:g}% and resample "
-    "distinct cases; to test a difference, use pavebench compare. The INSTANT badge takes "
+    "count error, with repeated tries averaged first. The intervals are at {confidence:g}%, over "
+    "sites or cases. To test a difference, use pavebench compare. The INSTANT badge takes "
     "full_auto, a p95 latency of at most 10 s, and passes on 90% of at least 20 reviewed cases in "
     "two GSD tiers. Automation, latency and cost are as each submitter declares them."
 )
@@ -80,6 +80,8 @@ def _notes(ranking: Ranking) -> Iterator[str]:
         run, badge = standing.entry.run, standing.entry.badge
         if ranking.kind == "area" and badge.unmet:
             yield f"No badge for {run.system}: {'; '.join(badge.unmet)}."
+        if ranking.kind == "area" and badge.earned:
+            yield f"Badge for {run.system}. {pass_rate_sentence(badge)}"
         if reason := left_out(standing):
             yield f"Not charted, {run.system}: {reason}"
         elif run.frontier_note:

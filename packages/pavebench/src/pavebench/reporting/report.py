@@ -1,6 +1,5 @@
 """The report on one score file, and the picture that a reviewer judges a case by."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -8,29 +7,26 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image
 
-from evalcore.schemas import Provenance
+from evalcore.schemas import Estimate
 from evalcore.storage import atomic_path, write_text
-from evalcore.tables import Table
-from pavebench.errors import InputError, counted, warn
-from pavebench.evaluation.fingerprints import fingerprints
-from pavebench.evaluation.pairing import Pair, pair_with_case
+from pavebench.errors import InputError, counted, some_of, warn
+from pavebench.evaluation.pairing import Pair
+from pavebench.evaluation.rereading import reread
 from pavebench.evaluation.submissions import CaseSource, cases_of
 from pavebench.geometry.polygons import Region
 from pavebench.geometry.runs import Runs
 from pavebench.io.images import read_image
-from pavebench.io.predictions import read_predictions
-from pavebench.io.text import PathLike, convert
+from pavebench.io.text import PathLike
 from pavebench.leaderboard.badge import check_badge
-from pavebench.records.cases import Case, target_of
+from pavebench.records.cases import REVIEWED, Case, target_of
 from pavebench.records.predictions import InvalidPolygon, Stalls
 from pavebench.records.results import AreaResult, Result, Scores, StallResult, all_rows
-from pavebench.records.settings import Conventions
+from pavebench.records.settings import Settings
 from pavebench.reporting import overlays, tables
 from pavebench.reporting.pages import Picture, data_uri, encoded, render
 from pavebench.reporting.tables import number, share
-
-_FAILURES_LISTED = 200
-_Paired = Sequence[tuple[Result, Pair]]
+from pavebench.scoring.areas import MAX_AREA_DELTA, MIN_IOU
+from pavebench.scoring.stalls import MAX_COUNT_ERROR_PCT
 
 
 def write_report(
@@ -41,38 +37,48 @@ def write_report(
     *,
     worst: int = 6,
 ) -> None:
-    """Write one HTML page: the scores, then the `worst` areas and stall counts over their imagery.
+    """Write one HTML page: the answer, the `worst` areas and stall counts, and the tables.
 
     The figures come from `scores`; the dataset and the predictions only supply the pictures.
 
     Raises:
         InputError: If they are not the ones that were scored.
     """
-    provenance = scores.provenance
-    if provenance is None:
-        raise InputError("the score file is in the original format; score its predictions again")
-    rows = all_rows(scores)
-    paired = _paired(rows, cases_of(manifest, allow_guide=True), Path(predictions), provenance)
-    conventions = convert(provenance.settings.get("conventions", {}), Conventions)
-    pictures = {
-        kind: list(islice(_pictures([p for p in paired if type(p[0]) is kind], conventions), worst))
-        for kind in (AreaResult, StallResult)
-    }
-    failed = [row for row in rows if row.error]
+    paired, settings = reread(scores, cases_of(manifest, allow_guide=True), Path(predictions))
+    paired.sort(key=lambda each: _badness(each[0]))
+
+    def worst_of(kind: type[Result]) -> list[Picture]:
+        pictures = (_picture(row, pair, settings) for row, pair in paired if type(row) is kind)
+        return list(islice((picture for picture in pictures if picture.uri), worst))
+
+    badge = check_badge(scores, "full_auto") if scores.results else None
+    cases = tables.case_rows(scores)
     page = render(
         "report.html",
         name=Path(predictions).name,
-        cautions=list(_cautions(scores, rows)),
+        answers=list(_answers(scores)),
+        cautions=list(_cautions(scores)),
+        area_pictures=worst_of(AreaResult),
+        stall_pictures=worst_of(StallResult),
         headlines=tables.headline_tables(scores),
+        notes=[*scores.warnings, *tables.table_notes(scores)],
         groups=tables.group_tables(scores),
-        badge=check_badge(scores, "full_auto") if scores.results else None,
-        area_pictures=pictures[AreaResult],
-        stall_pictures=pictures[StallResult],
-        failures=_failure_table(failed[:_FAILURES_LISTED]),
-        unlisted_failures=len(failed[_FAILURES_LISTED:]),
-        provenance=provenance,
+        badge=badge,
+        pass_rate=badge and tables.pass_rate_sentence(badge),
+        case_titles=[tables.CASE_COLUMNS[field] for field in cases.header],
+        case_rows=cases.rows,
+        provenance=scores.provenance,
     )
     write_text(output, page)
+
+
+def pictures_of(
+    scores: Scores, cases: Sequence[Case], predictions: Path, wanted: Sequence[tuple[str, str]]
+) -> list[Picture]:
+    """The first try at each wanted case and task."""
+    paired, settings = reread(scores, cases, predictions)
+    first = {(row.case_id, row.task): (row, pair) for row, pair in reversed(paired)}
+    return [_picture(*first[key], settings) for key in wanted]
 
 
 def draw_case(case: Case, output: PathLike) -> None:
@@ -86,37 +92,11 @@ def draw_case(case: Case, output: PathLike) -> None:
         scratch.write_bytes(encoded(overlays.review_figure(case, image), "png"))
 
 
-def _paired(
-    rows: Sequence[Result], cases: Sequence[Case], path: Path, provenance: Provenance
-) -> _Paired:
-    by_id = {case.case_id: case for case in cases}
-    if absent := [row.case_id for row in rows if row.case_id not in by_id]:
-        raise InputError(f"the scored case {absent[0]} is not in this dataset")
-    submitted = defaultdict(list)
-    for prediction in read_predictions(path):
-        submitted[prediction.case_id].append(prediction)
-    tries = {
-        (case.case_id, pair.task, pair.attempt): pair
-        for case in cases
-        for pair in pair_with_case(case, submitted[case.case_id])
-    }
-    pairs = [
-        tries.get((row.case_id, row.task, row.attempt), Pair(by_id[row.case_id], row.task, None))
-        for row in rows
-    ]
-    found = fingerprints(pairs)
-    if changed := [name for name in found if found[name] != provenance.fingerprints.get(name)]:
-        what = "predictions are" if changed == ["predictions"] else "truth is"
-        raise InputError(f"the {what} not what was scored; score again")
-    return list(zip(rows, pairs, strict=True))
-
-
-def _pictures(paired: _Paired, conventions: Conventions) -> Iterator[Picture]:
-    """Worst first, passing over the rows that have nothing to draw."""
-    for row, pair in sorted(paired, key=lambda each: _badness(each[0])):
-        if figure := _figure(pair, conventions):
-            title = f"{row.case_id}: {row.task}" + f", try {row.attempt}" * (row.attempt > 1)
-            yield Picture(data_uri(figure, "jpeg"), title, _caption(row))
+def _picture(row: Result, pair: Pair, settings: Settings) -> Picture:
+    """A row with nothing to draw has only its caption."""
+    figure = _figure(pair, settings)
+    title = f"{row.case_id}: {row.task}" + f", try {row.attempt}" * (row.attempt > 1)
+    return Picture(data_uri(figure, "jpeg") if figure else "", title, _caption(row))
 
 
 def _badness(row: Result) -> tuple[bool, float, float]:
@@ -125,8 +105,8 @@ def _badness(row: Result) -> tuple[bool, float, float]:
     return row.passed, -(row.abs_count_error_pct or 0), row.f1 or 0
 
 
-def _figure(pair: Pair, conventions: Conventions) -> Figure | None:
-    case, answer = pair.case, pair.read(conventions).answer
+def _figure(pair: Pair, settings: Settings) -> Figure | None:
+    case, answer = pair.case, pair.read(settings.conventions).answer
     if isinstance(answer, Stalls) and len(answer.centres) and len(case.stalls.markers):
         return overlays.stall_figure(case, _image(case), answer) if case.pixel_size_m else None
     drawn = answer.repaired if isinstance(answer, InvalidPolygon) else answer
@@ -147,28 +127,61 @@ def _caption(row: Result) -> str:
     verdict = "Passes" if row.passed else "Fails"
     if isinstance(row, StallResult):
         return f"{verdict}. Counted {row.pred_count} of {row.gt_count}; {row.matched} matched."
+    if row.error and row.iou_repaired is None:
+        return f"Fails: {row.error_detail}."
     if row.error:
         repaired = number(row.iou_repaired, ".3f")
         return f"Invalid: {row.error_detail}. Drawn as repaired, which would have IoU {repaired}."
-    return (
-        f"{verdict}. IoU {row.iou:.3f}; area error {share(row.area_delta_pct)}; "
-        f"{number(row.missed_sqft, ',.0f')} sq ft missed and {number(row.extra_sqft, ',.0f')} "
-        f"extra; edge p95 {number(row.edge_p95_m, '.2f')} m; {row.islands_matched} of "
-        f"{row.cutout_expected} islands matched ({row.pred_cutout_count} predicted)"
-        f"{'' if row.target_click_contained else '; it misses the click'}."
-    )
+    sentences = [
+        f"{verdict}. The IoU is {row.iou:.3f} and the area error {share(row.area_delta_pct)}."
+    ]
+    if row.missed_sqft is not None:
+        sentences.append(f"It misses {row.missed_sqft:,.0f} sq ft and adds {row.extra_sqft:,.0f}.")
+    if row.edge_p95_m is not None:
+        sentences.append(f"95% of the edges are within {row.edge_p95_m:.2f} m.")
+    if row.cutout_expected or row.pred_cutout_count:
+        sentences.append(
+            f"It has {counted(row.pred_cutout_count, 'island')}, and matches "
+            f"{row.islands_matched} of the {row.cutout_expected} true ones."
+        )
+    return " ".join(sentences) + ("" if row.target_click_contained else " It misses the click.")
 
 
-def _cautions(scores: Scores, rows: Sequence[Result]) -> Iterator[str]:
-    if unreviewed := {row.case_id for row in rows if row.review_status != "reviewed_gold"}:
-        yield f"Not reviewed gold: {counted(len(unreviewed), 'case')}. Their outlines may be wrong."
+def _answers(scores: Scores) -> Iterator[str]:
+    if scores.results:
+        area = scores.summary
+        yield (
+            f"{area.passes:,} of {counted(area.cases, 'area')} pass. The mean IoU, which is the "
+            f"overlap with the truth from 0 to 1, is {area.mean_iou:.3f}"
+            f"{_spread(area.intervals.get('meanIou'), '.3f')}. To pass, an area needs an IoU of "
+            f"{MIN_IOU}, a size within {MAX_AREA_DELTA:.0%}, the clicked point and, for a "
+            "polygon, about the right number of islands."
+        )
+    if stalls := scores.stall_summary:
+        yield (
+            f"{stalls.passes:,} of {counted(stalls.cases, 'stall count')} pass, by being within "
+            f"{MAX_COUNT_ERROR_PCT}% of the truth. The mean error is "
+            f"{number(stalls.mean_abs_count_error_pct, '.1f', '%')}"
+            f"{_spread(stalls.intervals.get('meanAbsCountErrorPct'), '.1f')}."
+        )
+
+
+def _spread(estimate: Estimate | None, spec: str) -> str:
+    if estimate is None or estimate.low is None:
+        return ""
+    return f" ({estimate.confidence * 100:g}% interval {tables.interval(estimate, spec)})"
+
+
+def _cautions(scores: Scores) -> Iterator[str]:
+    rows = all_rows(scores)
+    if unreviewed := {row.case_id for row in rows if row.review_status not in REVIEWED}:
+        yield f"Not reviewed gold: {counted(len(unreviewed), 'case')}. The truth may be wrong."
+    if failed := [row.error for row in rows if row.error]:
+        yield (
+            f"{counted(len(failed), 'answer')} could not be scored in full ({some_of(failed)}). "
+            "The table of cases gives each cause."
+        )
     if repaired := sum(row.repaired is not None for row in scores.results):
         yield f"Scored as repaired: {counted(repaired, 'invalid polygon')}."
-    if scores.ignored_predictions:
-        yield f"For nothing that was asked: {counted(scores.ignored_predictions, 'prediction')}."
-    yield from (f"{note.capitalize()}." for note in tables.interval_notes(scores))
-
-
-def _failure_table(rows: Sequence[Result]) -> Table:
-    cells = [[row.case_id, row.task, row.error or "", row.error_detail or ""] for row in rows]
-    return Table(("Case", "Task", "Error", "Cause"), cells)
+    if ignored := scores.ignored_predictions:
+        yield f"Left out: {counted(ignored, 'prediction')} for a case or task that was not asked."

@@ -1,19 +1,47 @@
-"""The tables of one score file and of a comparison, for the terminal and the report alike."""
+"""The tables of one score file, for the terminal and the report alike."""
 
 from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec.structs import fields
 
-from evalcore.schemas import Estimate, PairedComparison
-from evalcore.tables import Table, interval_text, p_value_text
-from pavebench.comparison import Comparison
+from evalcore.schemas import Estimate
+from evalcore.tables import Table, interval_text
+from pavebench.errors import some_of
+from pavebench.leaderboard.badge import Badge
 from pavebench.records.cases import GSD_TIERS
-from pavebench.records.results import AreaSummary, Scores, StallSummary
+from pavebench.records.results import AreaSummary, Scores, StallSummary, all_rows
 from pavebench.scoring.metrics import Kind, metrics_of
 
 Summary = AreaSummary | StallSummary
 S = TypeVar("S", AreaSummary, StallSummary)
+
+CASE_COLUMNS = {
+    "case_id": "Case",
+    "task": "Task",
+    "attempt": "Try",
+    "passed": "Passes",
+    "iou": "IoU",
+    "area_delta_pct": "Area error (fraction)",
+    "missed_sqft": "Missed (sq ft)",
+    "extra_sqft": "Extra (sq ft)",
+    "edge_f_score": "Edge F-score",
+    "gt_cutout_count": "True islands",
+    "pred_cutout_count": "Predicted islands",
+    "islands_matched": "Matched islands",
+    "gt_count": "True stalls",
+    "pred_count": "Predicted stalls",
+    "count_error_pct": "Count error (%)",
+    "f1": "Stall F1",
+    "latency_ms": "Latency (ms)",
+    "cost_usd": "Cost (USD)",
+    "site": "Site",
+    "gsd_tier": "Resolution",
+    "split": "Split",
+    "error": "Error",
+    "error_detail": "Cause",
+}
+"""A row's fields, with their titles in a report."""
 
 
 def headline_tables(scores: Scores) -> list[Table]:
@@ -27,54 +55,59 @@ def group_tables(scores: Scores) -> list[Table]:
     """The summary split by tier, and by anything else of which there are several."""
     area, stalls = scores.summary, scores.stall_summary
     others = {"Task": area.by_task, "Track": area.by_track, "Split": area.by_split}
-    tables = [_area_groups("GSD tier", _finest_first(area.by_gsd_tier))] if scores.results else []
+    tables = [_area_groups("Resolution", _finest_first(area.by_gsd_tier))] if scores.results else []
     tables += [_area_groups(name, groups) for name, groups in others.items() if len(groups) > 1]
     return tables + ([_stall_groups(stalls.by_gsd_tier)] if stalls else [])
 
 
-def interval_notes(scores: Scores) -> list[str]:
-    summaries = (scores.summary, scores.stall_summary)
-    rates = [each.intervals[key] for each in summaries if each for key in [*each.intervals][:1]]
-    return list(dict.fromkeys(warning for rate in rates for warning in rate.warnings))
+def table_notes(scores: Scores) -> list[str]:
+    """Why intervals are missing, or may be too narrow."""
+    labels: dict[str, list[str]] = {}
+    summaries: dict[Kind, Summary | None] = {"area": scores.summary, "stalls": scores.stall_summary}
+    for kind, summary in summaries.items():
+        for metric in metrics_of(kind):
+            estimate = summary.intervals.get(metric.key) if summary else None
+            for warning in estimate.warnings if estimate else ():
+                labels.setdefault(warning, []).append(metric.label)
+    return [f"{some_of(names)}: {warning}" for warning, names in labels.items()]
 
 
-def comparison_table(comparison: Comparison) -> Table:
-    def row(scope: str, result: PairedComparison) -> list[str]:
-        return [
-            scope,
-            result.metric,
-            str(result.difference.n_units),
-            number(result.baseline, ".3f"),
-            number(result.candidate, ".3f"),
-            result.difference.text("+.3f"),
-            p_value_text(result.p_adjusted),
-            result.verdict.replace("_", " "),
-        ]
+def pass_rate_sentence(badge: Badge) -> str:
+    """How sure the pass rate is. The badge itself looks only at the observed share."""
+    rate = badge.pass_rate
+    if rate is None:
+        return ""
+    spread = "" if rate.low is None else f" (95% interval {interval(rate, '.1%')})"
+    return f"The pass rate on reviewed cases is {share(rate.value)}{spread}."
 
-    scopes = {"all": comparison.overall, **comparison.by_gsd_tier}
-    header = ("Tier", "Metric", "Cases", "Baseline", "Candidate", "Difference", "p", "Verdict")
-    return Table(header, [row(scope, each) for scope, group in scopes.items() for each in group])
+
+def case_rows(scores: Scores) -> Table:
+    """Every row of a score file, with numbers as numbers: for `--cases` and the report."""
+    rows = all_rows(scores)
+    cells = [[getattr(row, field, None) for field in CASE_COLUMNS] for row in rows]
+    return Table(list(CASE_COLUMNS), cells).without_empty_columns()
 
 
 def _summary_table(title: str, kind: Kind, summary: Summary) -> Table:
     stored = {field.encode_name: getattr(summary, field.name) for field in fields(summary)}
-    rows = [
-        ["rows / distinct cases", f"{summary.cases} / {number(summary.distinct_cases, 'd')}", ""],
-        [
-            "valid / missing",
-            f"{number(summary.valid_predictions, 'd')} / {summary.missing_predictions}",
-            "",
-        ],
-    ]
+    counts = {
+        "answers": summary.cases,
+        "distinct cases": summary.distinct_cases,
+        "valid answers": summary.valid_predictions,
+        "missing answers": summary.missing_predictions,
+    }
+    rows = [[name, number(count, "d"), "", ""] for name, count in counts.items()]
     for metric in metrics_of(kind):
         estimate = summary.intervals.get(metric.key)
-        value = estimate.value if estimate else stored.get(metric.key)
-        bounds = interval(estimate, metric.spec) if estimate else ""
-        rows.append([metric.title, number(value, metric.spec), bounds])
-    rows.append(["p95 latency", f"{seconds(summary.p95_latency_ms)} ({summary.latency_class})", ""])
-    rows.append(["mean cost", dollars(summary.mean_cost_usd), ""])
+        if (value := estimate.value if estimate else stored.get(metric.key)) is not None:
+            bounds = interval(estimate, metric.spec) if estimate else ""
+            better = "higher" if metric.higher_is_better else "lower"
+            rows.append([metric.title, number(value, metric.spec), bounds, better])
+    latency = f"{seconds(summary.p95_latency_ms)} ({summary.latency_class})"
+    rows.append(["p95 latency", latency, "", "lower"])
+    rows.append(["mean cost", dollars(summary.mean_cost_usd), "", "lower"])
     levels = [f"{each.confidence * 100:g}% interval" for each in summary.intervals.values()]
-    return Table((title, "Value", levels[0] if levels else "Interval"), rows)
+    return Table((title, "Value", levels[0] if levels else "Interval", "Better"), rows)
 
 
 def _area_groups(title: str, groups: Mapping[str, AreaSummary]) -> Table:
@@ -90,7 +123,8 @@ def _area_groups(title: str, groups: Mapping[str, AreaSummary]) -> Table:
         ]
         for name, group in groups.items()
     ]
-    return Table((title, "Cases", "Pass", "IoU", "Interval", "Missed ft2", "Extra ft2"), rows)
+    header = (title, "Cases", "Pass", "Mean IoU", "Interval", "Missed (sq ft)", "Extra (sq ft)")
+    return Table(header, rows)
 
 
 def _stall_groups(groups: Mapping[str, StallSummary]) -> Table:
@@ -104,7 +138,7 @@ def _stall_groups(groups: Mapping[str, StallSummary]) -> Table:
         ]
         for name, group in _finest_first(groups).items()
     ]
-    return Table(("Stalls by tier", "Cases", "Pass", "Count error (%)", "Interval"), rows)
+    return Table(("Stalls by resolution", "Cases", "Pass", "Count error (%)", "Interval"), rows)
 
 
 def _finest_first(groups: Mapping[str, S]) -> dict[str, S]:

@@ -146,5 +146,7 @@ def metrics_of(kind: Kind) -> list[Metric]:
     return [metric for metric in METRICS if metric.kind == kind]
 
 
-def compared_metrics(kind: Kind) -> list[Metric]:
-    return [metric for metric in metrics_of(kind) if metric.reported == "compared"]
+def compared_metrics(kind: Kind | None = None) -> list[Metric]:
+    """Means come first, so that each keeps its released position in a comparison."""
+    compared = (m for m in METRICS if m.reported == "compared" and kind in (None, m.kind))
+    return sorted(compared, key=lambda metric: metric.pooling != "mean")
