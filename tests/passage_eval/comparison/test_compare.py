@@ -67,6 +67,9 @@ def test_the_verdict_is_that_of_the_paired_statistics_at_their_defaults(
     )
     [pair] = verdict["pairs"]
     assert pair["decision"] == expected.decision == "partial_evidence"
+    for ours, theirs in zip(pair["checks"], expected.checks, strict=True):
+        assert (ours["metric"], ours["outcome"]) == (theirs.metric, theirs.outcome)
+        assert ours["p_value"] == pytest.approx(theirs.p_value)
     for name, delta in expected.deltas.items():
         ours = pair["metrics"][name]
         assert [ours["difference"][key] for key in ("value", "low", "high")] == [
@@ -102,7 +105,8 @@ def test_it_says_what_is_seedless_unmeasured_and_out_of_reach(verdict):
 
 def test_a_planner_against_itself_is_not_called_equivalent(exact_run):
     text = succeed("compare", "--run", exact_run, "--run", exact_run, *QUICK)
-    assert "Verdict: indistinguishable. No demonstrated difference. This does not show" in text
+    assert "This does not show that the two systems are equal. By PASSAGE's protocol" in text
+    assert text.endswith("no metric has a winner.\n")
     assert "exact (run) (1) minus exact (run) (2)" in text
 
 
@@ -122,13 +126,15 @@ def test_dominance_and_a_trade_off(tmp_path, task_folder, exact_run):
     reckless = run("reckless", [scene.oracle_path.tolist() for scene in scenes], crashes=True)
     [pair] = (result := compared(run("careful", blind, crashes=False), reckless))["pairs"]
     assert pair["decision"] == "trade_off"
-    assert "reckless is better on path_assd" in pair["sentence"]
-    assert any("reckless: a regret quantile falls between" in note for note in result["notes"])
+    assert "reckless is better on mean distance" in pair["sentence"]
+    assert any(
+        "reckless: a percentile of extra cost falls between" in note for note in result["notes"]
+    )
     assert pair["contrasts"]["both_valid_regret_mean"]["difference"]["value"] > 0
 
     [pair] = compared(run("failing", blind, crashes=True), exact_run)["pairs"]
     assert pair["decision"] == "pareto_dominant_b"
-    assert pair["sentence"] == "exact is better on all six metrics."
+    assert pair["sentence"].endswith("fixed, exact is better on all six metrics.")
 
 
 def test_a_planner_with_no_valid_route(tmp_path, task_folder, exact_run):
@@ -136,7 +142,7 @@ def test_a_planner_with_no_valid_route(tmp_path, task_folder, exact_run):
     [pair] = compared(exact_run, imported_run(tmp_path, task_folder, lines))["pairs"]
     assert (pair["inference_status"], pair["metrics"]["path_assd"]["vote"]) == ("incomplete", "tie")
     assert pair["contrasts"]["both_valid_assd_mean"]["status"] == "empty"
-    assert any("Too few valid routes to test path_assd" in note for note in pair["notes"])
+    assert any("Too few valid routes to test mean distance" in note for note in pair["notes"])
 
 
 @pytest.mark.parametrize(
@@ -154,12 +160,17 @@ def test_too_few_blocks(tmp_path, task_folder, n_blocks, decision, words, status
     [pair] = result["pairs"]
     assert (pair["decision"], pair["contrasts"]["regret_mean"]["status"]) == (decision, status)
     assert words in pair["sentence"]
+    tested = {0: "test_not_provided", 8: "available"}.get(n_blocks, "insufficient_blocks")
+    assert pair["inference_status"] == tested
+    assert len(pair["checks"]) == 6
+    assert (pair["checks"][0]["outcome"] == "undecided") == (n_blocks < 2)
     assert "block" in result["notes"][0]
 
 
 def test_too_few_resamples_are_named_as_the_cause(exact_run, wandering_run):
     [pair] = compared(exact_run, wandering_run, options=("--resamples", 100))["pairs"]
     assert "100 resamples can never pass" in pair["sentence"]
+    assert pair["inference_status"] == "insufficient_blocks"
 
 
 def test_seed_folders_are_compared_in_all_pairs(wandering_run):

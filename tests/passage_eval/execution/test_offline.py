@@ -99,7 +99,7 @@ def test_scoring_a_copy_leaves_the_run_alone(small_run, tmp_path):
 def test_tasks_that_moved_can_be_pointed_to(small_run, tmp_path):
     shutil.move(tmp_path / "data", tmp_path / "moved")
     assert "--dataset-path" in refusal("score", "--run", small_run)
-    assert "n_path_valid" in succeed(
+    assert "successful routes" in succeed(
         "score", "--run", small_run, "--dataset-path", tmp_path / "moved"
     )
 

@@ -39,6 +39,15 @@ FILES = {
 }
 
 
+def holds(now, then):
+    """Whether every stored value is still there. Later versions may add keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
 @pytest.fixture
 def stored(tmp_path):
     return shutil.copytree(STORED, tmp_path / "stored")
@@ -48,7 +57,7 @@ def stored(tmp_path):
 def test_it_opens_whole_and_a_newer_version_is_refused(tmp_path, pattern, kind):
     [path] = STORED.glob(pattern)
     content = read_json(path)
-    assert to_jsonable(kind.read(path)) == content
+    assert holds(to_jsonable(kind.read(path)), content)
     content["provenance"]["format_version"] += 1
     (tmp_path / "newer.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match="version 2 is newer"):
@@ -58,7 +67,7 @@ def test_it_opens_whole_and_a_newer_version_is_refused(tmp_path, pattern, kind):
 def test_a_stored_run_scores_as_it_did(stored):
     before = read_json(stored / "run/seed-7/metrics.json")
     after = score_run_artifact(stored / "run")[7]
-    assert after["metrics"] == pytest.approx(before["metrics"])
+    assert after["metrics"] == pytest.approx(before["metrics"] | {"expansions_median": None})
     assert after["status_counts"] == before["status_counts"] == {"ok": 2, "invalid_path": 1}
     assert load_per_sample_npz(STORED / "run/seed-7/per_sample.npz")["regret"][1] == 999_999
 
@@ -68,12 +77,22 @@ def test_stored_routes_compare_with_a_stored_run_as_they_did(stored, monkeypatch
     succeed("score", "--routes", "routes.jsonl", "--spec", "spec.yaml", "--output", "imported")
     now = json.loads(succeed("compare", "--run", "run", "--run", "imported", "--json"))
     then = read_json(stored / "comparison.json")
-    assert now["cohort"] == then["cohort"]
+    assert holds(now["cohort"], then["cohort"])
     for name, metric in then["pairs"][0]["metrics"].items():
         assert now["pairs"][0]["metrics"][name]["difference"]["value"] == pytest.approx(
             metric["difference"]["value"]
         )
     succeed("report", "--compare", "comparison.json", "--output", "report.md")
+
+
+def test_a_stored_run_meets_the_new_checks_without_its_dataset(stored):
+    shutil.rmtree(stored / "tasks")
+    both = ("--run", stored / "run", "--run", stored / "run", "--report", stored / "new.html")
+    now = json.loads(succeed("compare", *both, "--tolerance", "success_rate=0.1", "--json"))
+    assert now["pairs"][0]["checks"][4]["outcome"] == "undecided"
+    assert now["cases"]["planners"][0]["status"] == ["ok", "invalid_path", "ok"]
+    succeed("report", "--compare", stored / "comparison.json", "--output", stored / "old.html")
+    assert "Version 1.0 saved this" in (stored / "old.html").read_text(encoding="utf-8")
 
 
 def test_exported_tasks_keep_every_key(stored):

@@ -62,6 +62,7 @@ for command in (
     running.score,
     comparing.compare,
     comparing.report,
+    comparing.table,
     comparing.trustworthiness,
     running.export_tasks,
     leaderboard.bench,

@@ -1,24 +1,27 @@
 """Summarising each of a list of scored runs, and comparing every pair."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import chain, combinations, zip_longest
+from itertools import chain, combinations
 
 import numpy as np
+from msgspec.structs import replace
 
-from evalcore.stats import FEW_UNITS
+from evalcore.schemas import Ranking
+from evalcore.stats import FEW_UNITS, MAX_SYSTEMS, estimate, rank_systems
+from passage_eval.comparison.cases import changed_routes, list_cases, worst_routes
+from passage_eval.comparison.checks import UNGATED, GateRule
 from passage_eval.comparison.records import CohortSummary, Comparison, PlannerSummary
-from passage_eval.comparison.resampling import Resampling, one_block
+from passage_eval.comparison.resampling import Resampling
 from passage_eval.comparison.runs import ScoredRun, check_comparable, pair_seeds
 from passage_eval.comparison.strata import StrataSpec, stratify
 from passage_eval.comparison.verdict import judge_pair
-from passage_eval.io import folders
+from passage_eval.errors import InputError
 from passage_eval.pooling.tally import FailureCounts
-from passage_eval.pooling.totals import metric_statistic
 from passage_eval.records import Floats
-from passage_eval.records.runs import WORST_KEPT, WorstRoute, WorstRoutes
 from passage_eval.scoring import CENSOR_FACTOR
+from passage_eval.scoring.metrics import PRIMARY
 
 _LARGEST_BLOCK_SHARE = 0.1
 
@@ -29,22 +32,41 @@ def compare_runs(
     *,
     strata: StrataSpec | None = None,
     identical_limits: bool = False,
+    rule: GateRule = UNGATED,
 ) -> Comparison:
     """Summarise each run and judge each pair. A single run gives only its summary."""
     for a, b in combinations(runs, 2):
         check_comparable(a, b, identical_limits=identical_limits)
         pair_seeds(a, b)
-    named = list(zip(_distinct_names(runs), runs, strict=True))
+    named = dict(zip(_distinct_names(runs), runs, strict=True))
+    planners = [summarise(run, name, resampling.confidence, strata) for name, run in named.items()]
+    pairs = [
+        judge_pair(named[a], named[b], (a, b), resampling, rule) for a, b in combinations(named, 2)
+    ]
+    if len(runs) == 2:
+        pairs = [replace(pairs[0], changes=changed_routes(*runs))]
+    warnings = run_warnings(named)
+    if len(runs) > 2:
+        warnings.append(
+            "Holm's correction covers the six metrics of a pair, not the number of pairs; "
+            "`table` corrects for those."
+        )
+    seedless = [
+        f"{name}: it has no training seed, so its single result is compared with each seed of "
+        "another planner."
+        for name, run in named.items()
+        if run.manifest.seed is None
+    ]
     return Comparison(
         provenance=Comparison.stamp(**asdict(resampling), strata=strata),
         confidence=resampling.confidence,
         cohort=_cohort(runs[0]),
-        planners=[summarise(run, name, resampling, strata) for name, run in named],
-        pairs=[
-            judge_pair(a, b, (name_a, name_b), resampling)
-            for (name_a, a), (name_b, b) in combinations(named, 2)
-        ],
-        notes=_cohort_notes(runs) + [note for name, run in named for note in _run_notes(name, run)],
+        planners=planners,
+        pairs=pairs,
+        notes=warnings + seedless,
+        passed=not any(check.failures for pair in pairs for check in pair.checks),
+        warnings=warnings,
+        cases=list_cases(runs),
     )
 
 
@@ -81,32 +103,32 @@ def _cohort_notes(runs: Sequence[ScoredRun]) -> list[str]:
     blocks = runs[0].blocks
     if blocks is None:
         notes.append(
-            "Some tasks have no location, so blocks are unknown and there are no intervals."
+            "Some tasks have no block, so there are no intervals, and every check is undecided."
         )
     elif blocks.count < 2:
-        notes.append("All tasks lie in one block, so there are no intervals.")
+        notes.append(
+            "All tasks lie in one block, so there are no intervals, and every check is undecided."
+        )
     elif blocks.count < FEW_UNITS:
         notes.append(
             f"There are only {blocks.count} blocks; with fewer than {FEW_UNITS}, "
-            "intervals tend to be too narrow."
+            "the intervals of PASSAGE's protocol tend to be too narrow."
         )
     elif (share := np.bincount(blocks.index).max() / len(blocks.index)) > _LARGEST_BLOCK_SHARE:
         notes.append(f"One block holds {share:.0%} of the tasks, and weighs on every interval.")
-    if len(runs) > 2:
-        notes.append("Holm's correction covers the six metrics of a pair, not the number of pairs.")
     return notes
 
 
 def _run_notes(name: str, run: ScoredRun) -> list[str]:
     notes = []
-    if run.manifest.seed is None:
-        notes.append("it has no training seed; its one result stands for every seed")
-    elif len(run.seeds) == 1:
-        notes.append(f"only seed {run.manifest.seed} is used, so training variation is not seen")
+    if run.manifest.seed is not None and len(run.seeds) == 1:
+        notes.append(
+            f"only seed {run.manifest.seed} is used, so the verdict covers only that checkpoint"
+        )
     if any(_is_blended(seed.tasks["regret"]) for seed in run.seeds):
         notes.append(
-            "a regret quantile falls between a route and a failure (999999), "
-            "so its size means nothing; read success_rate"
+            "a percentile of extra cost falls between a route and a failure, "
+            "so its size means nothing; read the success rate"
         )
     control = run.manifest.spec.component_control
     if control and control.variant == "oracle_diagnostic":
@@ -121,10 +143,9 @@ def _is_blended(regret: Floats) -> bool:
 
 
 def summarise(
-    run: ScoredRun, name: str, resampling: Resampling, strata: StrataSpec | None
+    run: ScoredRun, name: str, confidence: float, strata: StrataSpec | None
 ) -> PlannerSummary:
     spec, scores = run.manifest.spec, [seed.score for seed in run.seeds]
-    blocks = run.blocks or one_block(len(run.sample_ids))
     differing = sum(score.routes_differing_between_repeats for score in scores)
     return PlannerSummary(
         name=name,
@@ -133,9 +154,7 @@ def summarise(
         component_control=spec.component_control.variant if spec.component_control else None,
         budget={key: limit for key, limit in spec.budget.items() if limit is not None},
         metrics={
-            metric.name: resampling.estimate(
-                [metric_statistic(metric, seed.tasks, blocks) for seed in run.seeds], blocks
-            )
+            metric.name: estimate(run.sample(metric), confidence=confidence)
             for metric in run.metrics
         },
         n_samples=len(run.sample_ids),
@@ -145,18 +164,32 @@ def summarise(
         failures=FailureCounts(chain(*(score.failures for score in scores))).most_common(),
         routes_differing_between_repeats=differing if run.manifest.repeats > 1 else None,
         strata=stratify(run, strata) if strata else [],
-        worst=_worst_routes(run),
+        worst=worst_routes(run),
     )
 
 
-def _worst_routes(run: ScoredRun) -> list[WorstRoute]:
-    """Failures and costly legal routes in turn, each task once."""
-    routes = chain(
-        *(WorstRoutes.read(seed.folder / folders.WORST_ROUTES).routes for seed in run.seeds)
-    )
-    by_task: dict[str, WorstRoute] = {}
-    for route in sorted(routes, key=lambda route: -route.regret):
-        by_task.setdefault(route.sample_id, route)
-    failed = [route for route in by_task.values() if route.status != "ok"]
-    costly = [route for route in by_task.values() if route.status == "ok"]
-    return [route for route in chain(*zip_longest(failed, costly)) if route][:WORST_KEPT]
+def rank_runs(runs: Mapping[str, ScoredRun], confidence: float) -> list[Ranking]:
+    """The columns of a paper's table: each primary metric, with seed-aware letters."""
+    if len(runs) > MAX_SYSTEMS:
+        raise InputError(f"a table takes at most {MAX_SYSTEMS} runs; got {len(runs)}")
+    first, *others = runs.values()
+    for other in others:
+        check_comparable(first, other)
+    return [
+        rank_systems(
+            metric.name,
+            {name: run.sample(metric) for name, run in runs.items()},
+            higher_is_better=metric.higher_is_better,
+            label=metric.label,
+            unit=metric.unit,
+            is_fraction=metric.unit == "ratio",
+            confidence=confidence,
+        )
+        for metric in PRIMARY
+    ]
+
+
+def run_warnings(runs: Mapping[str, ScoredRun]) -> list[str]:
+    """What limits any conclusion from these runs."""
+    notes = [note for name, run in runs.items() for note in _run_notes(name, run)]
+    return _cohort_notes(list(runs.values())) + notes

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evalcore.schemas import Check
 from evalcore.stats import Statistic, Units, swap_test
 from evalcore.stats import holm as holm_adjusted
 from evalcore.stats.swap import SwapMethod
+from evalcore.storage import to_jsonable
+from passage_eval.comparison.checks import seed_aware_checks
 from passage_eval.comparison.deltas import (
     Aggregates,
     BlockDraws,
@@ -111,6 +114,8 @@ class PrimaryComparison:
         votes: `win_a`, `win_b` or `tie`.
         inference_status: `available`; `incomplete` if a p-value or an interval is NaN; or
             `test_not_provided`, when every metric ties for want of p-values.
+        checks: The seed-aware verdict on each metric, with A as the baseline. It needs no
+            p-values, and unlike the votes it allows for the luck of training.
     """
 
     deltas: dict[str, BootstrapDelta]
@@ -121,10 +126,11 @@ class PrimaryComparison:
     paired_test: str | None
     test_assumptions: str | None
     alpha: float
+    checks: list[Check] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as nested dicts."""
-        return asdict(self)
+        return asdict(self) | {"checks": to_jsonable(self.checks)}
 
 
 def compare_primary_metrics(
@@ -171,8 +177,11 @@ def compare_primary_metrics(
         status = "incomplete"
     else:
         status = "available"
+    widths = {name: delta.ci_high - delta.ci_low for name, delta in deltas.items()}
+    of_a, of_b = zip(*pairs, strict=True)
+    checks = seed_aware_checks(of_a, of_b, units, widths, round(1 - alpha, 12))
     return PrimaryComparison(
-        deltas, holm, votes, decision, status, paired_test, test_assumptions, alpha
+        deltas, holm, votes, decision, status, paired_test, test_assumptions, alpha, checks
     )
 
 

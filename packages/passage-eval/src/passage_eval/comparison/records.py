@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 from msgspec import Meta
 
-from evalcore.schemas import Estimate
+from evalcore.schemas import Check, Estimate
 from passage_eval.records.runs import Failure, Latency, WorstRoute
 from passage_eval.records.stored import Stored
 from passage_eval.scoring.metrics import PRIMARY_METRICS
@@ -24,6 +24,7 @@ class CohortSummary(msgspec.Struct, frozen=True, kw_only=True):
     dataset_hash: str
     reference_identity: str
     metric_contract: str
+    vehicle: str = ""
 
 
 class Stratum(msgspec.Struct, frozen=True, kw_only=True):
@@ -81,7 +82,13 @@ class MetricVerdict(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Pair(msgspec.Struct, frozen=True, kw_only=True):
-    """Two planners. `decision` is None where there are not two blocks to resample."""
+    """Two planners, of which A is the baseline.
+
+    Attributes:
+        decision: That of PASSAGE's protocol; None where there are not two blocks to resample.
+        checks: The seed-aware verdict. A comparison that version 1.0 saved has none.
+        changes: A's route and B's, on tasks where the two differ most.
+    """
 
     a: str
     b: str
@@ -93,6 +100,25 @@ class Pair(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, MetricVerdict]
     contrasts: dict[str, Contrast]
     notes: list[str]
+    checks: list[Check] = []
+    changes: list[tuple[WorstRoute, WorstRoute]] = []
+
+
+class Cases(msgspec.Struct, frozen=True, kw_only=True):
+    """Every task. Each planner has its `status`, and its values over the seeds that succeeded."""
+
+    sample_id: list[str]
+    block: list[str]
+    planners: list[dict[str, list[str | float | None]]]
+
+    def __post_init__(self) -> None:
+        lengths = {len(column) for each in self.planners for column in each.values()}
+        if lengths | {len(self.block)} != {len(self.sample_id)}:
+            raise ValueError("each column of cases needs one value per task")
+        for each in self.planners:
+            results = zip(each.get("status", ["ok"]), each.get("regret", [None]), strict=True)
+            if any(status == "ok" and not isinstance(regret, float) for status, regret in results):
+                raise ValueError("each task that succeeded needs its regret")
 
 
 class Comparison(Stored, frozen=True, kw_only=True):
@@ -103,3 +129,6 @@ class Comparison(Stored, frozen=True, kw_only=True):
     planners: Annotated[list[PlannerSummary], Meta(min_length=1)]
     pairs: list[Pair]
     notes: list[str]
+    passed: bool = True
+    warnings: list[str] = msgspec.field(default_factory=list)
+    cases: Cases | None = None

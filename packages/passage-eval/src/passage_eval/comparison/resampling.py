@@ -1,4 +1,4 @@
-"""Block intervals of values that are averaged over seeds, and the differences that do not vote."""
+"""How the protocol resamples blocks, and its differences that do not vote."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ import numpy as np
 from evalcore.schemas import Estimate
 from evalcore.stats import Statistic, Units, bootstrap, mean_statistic, quantile_statistic
 from passage_eval.comparison.records import Contrast, IntervalStatus
-from passage_eval.comparison.runs import ScoredSeed, SeedPairs
+from passage_eval.comparison.runs import ScoredSeed, SeedPairs, one_block
 from passage_eval.errors import InputError
 from passage_eval.limits import MAX_RESAMPLES
 from passage_eval.pooling.totals import metric_statistic
@@ -56,11 +56,6 @@ class Resampling:
             seed=self.seed,
         )
         return msgspec.structs.replace(estimate, warnings=())
-
-
-def one_block(n_tasks: int) -> Units:
-    """Stands in for unknown blocks: it gives every value, and no interval."""
-    return Units.from_labels("block", np.zeros(n_tasks))
 
 
 def secondary_contrasts(

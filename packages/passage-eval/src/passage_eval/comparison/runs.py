@@ -9,12 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from evalcore.stats import Units
+from evalcore.stats import Sample, Units
 from passage_eval.errors import InputError
 from passage_eval.io import folders
 from passage_eval.io.predictions import load_per_sample_npz
 from passage_eval.parallel import SILENT, Observer
-from passage_eval.pooling.totals import Columns
+from passage_eval.pooling.totals import Columns, metric_sample
 from passage_eval.records import Floats
 from passage_eval.records.runs import OTHER_HARDWARE, Latency, Manifest, ScoreReceipt, SeriesScore
 from passage_eval.scoring.metrics import Metric, table_metrics
@@ -53,12 +53,11 @@ class ScoredRun:
     @property
     def metrics(self) -> list[Metric]:
         """The primary metrics, and each other one of the tables for which the run has values."""
-        return [
-            metric
-            for metric in table_metrics()
-            if metric.family
-            or all(seed.score.metrics.get(metric.name) is not None for seed in self.seeds)
-        ]
+        return [metric for metric in table_metrics() if metric.family or self._has_values(metric)]
+
+    def _has_values(self, metric: Metric) -> bool:
+        columns = [seed.tasks.get(metric.column, np.nan) for seed in self.seeds]
+        return bool(np.isfinite(sum(columns)).any())
 
     @property
     def sample_ids(self) -> NDArray[Any]:
@@ -74,6 +73,10 @@ class ScoredRun:
         known = (self.block_ids != "").all()
         return Units.from_labels("block", self.block_ids) if known else None
 
+    def sample(self, metric: Metric) -> Sample:
+        blocks = self.blocks or one_block(len(self.sample_ids))
+        return metric_sample(metric, [seed.tasks for seed in self.seeds], blocks)
+
     @property
     def latency(self) -> Latency | None:
         """Over the warm requests of all seeds."""
@@ -86,6 +89,11 @@ class ScoredRun:
             parallel=any(latency.parallel for latency in each),
             hardware=each[0].hardware,
         )
+
+
+def one_block(n_tasks: int) -> Units:
+    """Stands in for unknown blocks: it gives every value, and no interval."""
+    return Units.from_labels("block", np.zeros(n_tasks))
 
 
 def load_scored_run(

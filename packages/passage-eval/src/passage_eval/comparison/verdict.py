@@ -6,18 +6,50 @@ from typing import Any
 
 import msgspec
 
+from evalcore.gates import Gate
 from evalcore.schemas import Estimate
 from passage_eval.comparison import primary
+from passage_eval.comparison.checks import GateRule, seed_aware_checks
 from passage_eval.comparison.deltas import BootstrapDelta
 from passage_eval.comparison.records import MetricVerdict, Pair
 from passage_eval.comparison.resampling import Resampling, secondary_contrasts
-from passage_eval.comparison.runs import ScoredRun, SeedPairs, latency_obstacle, pair_seeds
+from passage_eval.comparison.runs import (
+    ScoredRun,
+    SeedPairs,
+    latency_obstacle,
+    one_block,
+    pair_seeds,
+)
 from passage_eval.errors import InputError
 from passage_eval.io.folders import seed_name
-from passage_eval.scoring.metrics import PRIMARY_METRICS
+from passage_eval.scoring.metrics import PRIMARY
+
+_PROTOCOL = "By PASSAGE's protocol, which takes the trained planners as fixed,"
 
 
-def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: Resampling) -> Pair:
+def judge_pair(
+    a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: Resampling, rule: GateRule
+) -> Pair:
+    """The seed-aware checks and the protocol's decision, in one sentence and in that order."""
+    pair = _by_protocol(a, b, names, resampling)
+    ends = {
+        name: (each.difference.low, each.difference.high) for name, each in pair.metrics.items()
+    }
+    checks = seed_aware_checks(
+        [seed.tasks for seed in a.seeds],
+        [seed.tasks for seed in b.seeds],
+        a.blocks or one_block(len(a.sample_ids)),
+        {name: (high or 0.0) - (low or 0.0) for name, (low, high) in ends.items()},
+        resampling.confidence,
+        rule,
+    )
+    headline = Gate(checks, baseline=pair.a, candidate=pair.b).headline()
+    return msgspec.structs.replace(pair, checks=checks, sentence=f"{headline} {pair.sentence}")
+
+
+def _by_protocol(
+    a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: Resampling
+) -> Pair:
     pairs, blocks, obstacle = pair_seeds(a, b), a.blocks, latency_obstacle(a, b)
     notes = [f"Latency is not compared: {obstacle}."] if obstacle else []
     if a.manifest.spec.limits() != b.manifest.spec.limits():
@@ -27,8 +59,8 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
         a=names[0],
         b=names[1],
         decision=None,
-        sentence="The data cannot support a verdict: it takes geographic blocks, and at least two.",
-        inference_status="test_not_provided",
+        sentence=f"{_PROTOCOL} the data cannot support a verdict: it takes at least two blocks.",
+        inference_status="test_not_provided" if blocks is None else "insufficient_blocks",
         paired_test=None,
         test_assumptions=None,
         metrics={},
@@ -37,18 +69,17 @@ def judge_pair(a: ScoredRun, b: ScoredRun, names: tuple[str, str], resampling: R
     )
     if blocks is None or blocks.count < 2:
         return pair
-
-    labels = _seed_labels(pairs, a)
+    labels, shortfall = _seed_labels(pairs, a), _shortfall(blocks.count, resampling)
     result = _six_metrics(pairs, a, resampling)
     metrics = {
-        name: _metric_verdict(result, name, labels, blocks.count, resampling.confidence)
-        for name, _, _ in PRIMARY_METRICS
+        each.name: _metric_verdict(result, each.name, labels, blocks.count, resampling.confidence)
+        for each in PRIMARY
     }
     return msgspec.structs.replace(
         pair,
         decision=str(result.decision),
-        sentence=_sentence(metrics, names, _shortfall(blocks.count, resampling)),
-        inference_status=result.inference_status,
+        sentence=f"{_PROTOCOL} {_finding(metrics, names, shortfall)}.",
+        inference_status="insufficient_blocks" if shortfall else result.inference_status,
         paired_test=result.paired_test,
         test_assumptions=result.test_assumptions,
         metrics=metrics,
@@ -117,26 +148,25 @@ def _metric_verdict(
     )
 
 
-def _sentence(metrics: dict[str, MetricVerdict], names: tuple[str, str], shortfall: str) -> str:
-    wins = [[name for name in metrics if metrics[name].vote == vote] for vote in ("win_a", "win_b")]
+def _finding(metrics: dict[str, MetricVerdict], names: tuple[str, str], shortfall: str) -> str:
+    wins = [[m.label for m in PRIMARY if metrics[m.name].vote == v] for v in ("win_a", "win_b")]
     claims = [
         f"{name} is better on {'all six metrics' if len(won) == len(metrics) else ', '.join(won)}"
         for name, won in zip(names, wins, strict=True)
         if won
     ]
     if len(claims) == 2:
-        return f"A trade-off: {claims[0]}; {claims[1]}."
+        return f"there is a trade-off: {claims[0]}; {claims[1]}"
     if claims:
-        whole = sum(map(len, wins)) == len(metrics)
-        return f"{claims[0]}{'' if whole else '; the rest show no demonstrated difference'}."
-    if shortfall:
-        return f"The data cannot support a verdict: {shortfall}."
-    return "No demonstrated difference. This does not show that the planners are equivalent."
+        return claims[0]
+    return (
+        f"the data cannot support a verdict: {shortfall}" if shortfall else "no metric has a winner"
+    )
 
 
 def _shortfall(n_blocks: int, resampling: Resampling) -> str:
     """Why no p-value could pass Holm's first step; empty if one could."""
-    threshold = resampling.alpha / len(PRIMARY_METRICS)
+    threshold = resampling.alpha / len(PRIMARY)
     # Swapping every block only flips the sign, so two of the 2^K swaps are always as extreme.
     blocks_needed = math.ceil(math.log2(2 / threshold)) if threshold else math.inf
     if n_blocks < blocks_needed:
@@ -153,12 +183,12 @@ def _limits_of_the_test(pairs: SeedPairs, metrics: dict[str, MetricVerdict]) -> 
     tasks = [seed.tasks for pair in pairs for seed in pair]
     if all(each["success"].all() for each in tasks):
         yield (
-            "Both planners are always legal, so they tie on both reliability metrics: "
-            "dominance is out of reach, and partial_evidence is the most that either can get."
+            "Both planners are always legal, so they tie on both rates, "
+            "and neither can win all six metrics of the protocol."
         )
     elif not any(each["obstacle_violation"].any() for each in tasks):
-        yield "Neither planner enters an obstacle, so they tie there and dominance is out of reach."
-    if undefined := [name for name, metric in metrics.items() if _is_untested(metric)]:
+        yield "Neither planner hits an obstacle, so neither can win all six protocol votes."
+    if undefined := [each.label for each in PRIMARY if _is_untested(metrics[each.name])]:
         yield f"Too few valid routes to test {', '.join(undefined)}; that counts as a tie."
 
 

@@ -170,7 +170,6 @@ class WorstKeeper:
         kept = self._costly if score.valid else self._failed
         if score.regret <= (kept[-1].regret if len(kept) == WORST_KEPT else 0):
             return
-        drawable = route[np.isfinite(route).all(axis=1)][:_DRAWN_CELLS]
         kept.append(
             WorstRoute(
                 sample_id=scene.sample_id,
@@ -178,7 +177,7 @@ class WorstKeeper:
                 status=record.status,
                 reason=record.reason,
                 regret=score.regret,
-                route=drawable.tolist(),
+                route=drawable(route),
                 reference=scene.oracle_path.tolist(),
                 terrain=_thumbnail(scene),
             )
@@ -188,6 +187,12 @@ class WorstKeeper:
 
     def routes(self) -> list[WorstRoute]:
         return self._failed + self._costly
+
+
+def drawable(route: Floats) -> list[tuple[float, float]]:
+    return [
+        (row, col) for row, col in route[np.isfinite(route).all(axis=1)][:_DRAWN_CELLS].tolist()
+    ]
 
 
 def _thumbnail(scene: Scene) -> Thumbnail:

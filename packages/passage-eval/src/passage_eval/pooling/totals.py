@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evalcore.stats import Statistic, Units, mean_statistic, quantile, quantile_statistic
+from evalcore.stats import (
+    Mean,
+    Quantile,
+    Sample,
+    Statistic,
+    Units,
+    mean_statistic,
+    quantile,
+    quantile_statistic,
+)
 from passage_eval.records import Floats, Mask
 from passage_eval.scoring.metrics import METRICS, PRIMARY, Metric
 from passage_eval.scoring.regret import as_flags
@@ -64,6 +73,18 @@ def metric_statistic(metric: Metric, arrays: PerTask, units: Units) -> Statistic
     if metric.pooling.quantile is not None:
         return quantile_statistic(values, units, metric.pooling.quantile, where=where)
     return mean_statistic(values, units, where=where)
+
+
+def metric_sample(metric: Metric, seeds: Sequence[PerTask], blocks: Units) -> Sample:
+    """A metric's values over training seeds, ready for an interval or a check."""
+    values, where = map(np.array, zip(*(counted(metric, each) for each in seeds), strict=True))
+    if (q := metric.pooling.quantile) is None:
+        partly = None if where.all() else where
+        is_rate = metric.is_rate and partly is None
+        return Mean(values, blocks, range=metric.range, is_rate=is_rate, where=partly)
+    if not (known := where.all(axis=0)).all():
+        values, blocks = values[:, known], Units.from_labels(blocks.name, blocks.index[known])
+    return Quantile(values, blocks, q, range=metric.range)
 
 
 def primary_metrics_from_arrays(arrays: PerTask) -> dict[str, float]:

@@ -1,10 +1,12 @@
-"""The report's figures: differences, regret against latency, failures, and routes on relief."""
+"""The report's figures: extra costs, checks, cost against time, failures, and routes on relief."""
 
 import base64
 import io
 import warnings
 from collections.abc import Sequence
 from itertools import cycle
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, patheffects
@@ -13,16 +15,20 @@ from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from passage_eval.comparison.records import MetricVerdict, Pair, PlannerSummary
+from evalcore.schemas import Outcome
+from evalcore.storage import atomic_path
+from passage_eval.comparison.records import Comparison, Pair, PlannerSummary
 from passage_eval.records import STATUSES, Floats
 from passage_eval.records.runs import Latency, Thumbnail, WorstRoute
-from passage_eval.reporting.tables import number
+from passage_eval.reporting.tables import STATUS_WORDS, number, percent
 
 BLUE, VERMILION, GREY = "#0072b2", "#d55e00", "#6b747c"
 OKABE_ITO = (BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#f0e442")
 
 _LABEL_CHARACTERS = 32
-_VOTE_COLOURS = {"win_a": BLUE, "win_b": VERMILION, "tie": GREY}
+_CHART = (5.4, 3.8)
+_OUTCOME_COLOURS = {Outcome.BETTER: BLUE, Outcome.WORSE: VERMILION}
+_PERCENT = FuncFormatter(lambda value, _: percent(round(value, 12)))
 _TICKS = FuncFormatter(lambda value, _: number(round(value, 12)))
 _LINEAR_REGRET = 10
 _OBSTACLE = (0.12, 0.12, 0.12)
@@ -39,46 +45,94 @@ def label(text: str) -> str:
 
 def data_uri(figure: Figure) -> str:
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        # The tables beside each figure spell out any name that the font cannot.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="png", dpi=110, metadata={"Software": None})
+    _save(figure, buffer, format="png", dpi=110, metadata={"Software": None})
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def contrasts_chart(pair: Pair) -> str:
-    """One panel a metric, as their scales have nothing in common."""
-    figure = Figure(figsize=(9.6, 3.4))
-    figure.set_layout_engine("constrained", hspace=0.12, wspace=0.08)
-    winners = {"win_a": f"{label(pair.a)} wins", "win_b": f"{label(pair.b)} wins", "tie": "tie"}
-    for axes, (name, metric) in zip(figure.subplots(2, 3).flat, pair.metrics.items(), strict=False):
-        axes.set_title(
-            f"{name}\n{winners[metric.vote]}", fontsize=9, color=_VOTE_COLOURS[metric.vote]
-        )
-        _draw_contrast(axes, metric)
-    return data_uri(figure)
+def save_figures(comparison: Comparison, folder: Path, format: str, worst: int) -> None:
+    """Write each figure of the report to a file of its own. Planners are numbered from 1."""
+    planners = comparison.planners
+    figures = {
+        "extra-cost": extra_cost_chart(comparison),
+        "cost-and-time": regret_latency_chart(planners),
+        "failures": failures_chart(planners),
+    }
+    for n, pair in enumerate(comparison.pairs, 1):
+        figures[f"pair-{n}-checks"] = checks_chart(pair)
+        for rank, routes in enumerate(pair.changes, 1):
+            for side, route in zip("ab", routes, strict=True):
+                figures[f"change-{rank}-{side}"] = route_picture(route)
+    for n, planner in enumerate(planners, 1):
+        for rank, route in enumerate(planner.worst[:worst], 1):
+            figures[f"planner-{n}-worst-{rank}"] = route_picture(route)
+    for name, figure in figures.items():
+        if figure:
+            with atomic_path(folder / f"{name}.{format}") as scratch:
+                _save(figure, scratch, format=format)
 
 
-def _draw_contrast(axes: Axes, metric: MetricVerdict) -> None:
-    seeds = list(metric.per_seed.values()) if len(metric.per_seed) > 1 else []
-    colour = _VOTE_COLOURS[metric.vote]
-    axes.axvline(0, color="black", linewidth=0.8)
-    for row, estimate in enumerate([metric.difference, *seeds]):
-        weight = 1 if row else 3
-        if estimate.low is not None and estimate.high is not None:
-            axes.plot([estimate.low, estimate.high], [-row, -row], color=colour, linewidth=weight)
-        if estimate.value is not None:
-            axes.plot(estimate.value, -row, "o", color=colour, markersize=2 + 2 * weight)
-    if metric.difference.value is None:
-        axes.text(0.5, 0.5, "undefined", ha="center", transform=axes.transAxes, backgroundcolor="w")
-    axes.set(ylim=(-len(seeds) - 0.7, 0.7), yticks=[])
-    axes.margins(x=0.1)
-    axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=_TICKS)
-    axes.tick_params(labelsize=8)
-    axes.spines[["left", "right", "top"]].set_visible(False)
+def _save(figure: Figure, target: Path | io.BytesIO, **options: Any) -> None:
+    with warnings.catch_warnings():
+        # The tables beside each figure spell out any name that the font cannot.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(target, **options)
 
 
-def regret_latency_chart(planners: Sequence[PlannerSummary]) -> str | None:
+def extra_cost_chart(comparison: Comparison) -> Figure | None:
+    """How many tasks each planner solved within each extra cost. Failures never count."""
+    if (cases := comparison.cases) is None:
+        return None
+    figure = Figure(figsize=_CHART, layout="constrained")
+    axes, lines = figure.subplots(), []
+    solved = [
+        np.sort([r for s, r in zip(p["status"], p["regret"], strict=True) if s == "ok"])
+        for p in cases.planners
+    ]
+    right = max(0.01, *(1.1 * np.quantile(each, 0.95) if len(each) else 0 for each in solved))
+    for regret, colour in zip(solved, cycle(OKABE_ITO)):
+        shares = np.arange(len(regret) + 1) / len(cases.sample_id)
+        x, y = [0, *regret, max([right, *regret])], [*shares, shares[-1]]
+        lines += axes.step(x, y, where="post", color=colour, linewidth=2)
+    axes.legend(lines, [label(planner.name) for planner in comparison.planners], loc="lower right")
+    axes.set(xlim=(-right / 50, right), ylim=(0, 1.03), xlabel="extra cost over the best route")
+    axes.set_ylabel("tasks solved within it")
+    axes.xaxis.set_major_formatter(_PERCENT)
+    axes.yaxis.set_major_formatter(_PERCENT)
+    axes.spines[["right", "top"]].set_visible(False)
+    return figure
+
+
+def checks_chart(pair: Pair) -> Figure | None:
+    """One panel per metric, as their scales have nothing in common."""
+    if not pair.checks:
+        return None
+    figure = Figure(figsize=_CHART)
+    figure.set_layout_engine("constrained", hspace=0.1, wspace=0.08)
+    for axes, check in zip(figure.subplots(3, 2).flat, pair.checks, strict=False):
+        colour = _OUTCOME_COLOURS.get(check.outcome, GREY)
+        axes.set_title(f"{check.label}\n{check.outcome.words}", fontsize=9, color=colour)
+        axes.axvline(0, color="black", linewidth=0.8)
+        if check.tolerance:
+            axes.axvline(check.tolerance, color=GREY, linewidth=0.8, linestyle="--")
+        ends = (check.worsening.low, check.worsening.high) if check.worsening else (None, None)
+        value = check.worsening.value if check.worsening else None
+        if value is None or "failed" in map(percent, (value, *ends)):
+            words = "undefined" if value is None else "involves failures"
+            axes.text(0.5, 0.3, words, ha="center", transform=axes.transAxes, backgroundcolor="w")
+            axes.set_xticks([])
+        else:
+            axes.plot(np.array(ends, float), [0, 0], color=colour, linewidth=3)
+            axes.plot(value, 0, "o", color=colour, markersize=7)
+            ticks = _PERCENT if check.unit == "ratio" else _TICKS
+            axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=ticks)
+        axes.set_yticks([])
+        axes.margins(x=0.1)
+        axes.tick_params(labelsize=8)
+        axes.spines[["left", "right", "top"]].set_visible(False)
+    return figure
+
+
+def regret_latency_chart(planners: Sequence[PlannerSummary]) -> Figure | None:
     """A panel for each way of timing, so that unlike latencies never share an axis."""
     panels: dict[object, list[tuple[PlannerSummary, Latency, str]]] = {}
     for planner, colour in zip(planners, cycle(OKABE_ITO)):
@@ -88,7 +142,7 @@ def regret_latency_chart(planners: Sequence[PlannerSummary]) -> str | None:
             )
     if not panels:
         return None
-    figure = Figure(figsize=(9.6, 3.6), layout="constrained")
+    figure = Figure(figsize=_CHART, layout="constrained")
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, members in zip(row, panels.values(), strict=True):
         _draw_regret_latency(axes, members)
@@ -96,9 +150,9 @@ def regret_latency_chart(planners: Sequence[PlannerSummary]) -> str | None:
     if highest > _LINEAR_REGRET:
         row[0].set_yscale("symlog", linthresh=1)
         row[0].set_ylim(-0.2, 3 * highest)
-    row[0].yaxis.set_major_formatter(_TICKS)
-    row[0].set_ylabel("regret: median, line to p90")
-    return data_uri(figure)
+    row[0].yaxis.set_major_formatter(_PERCENT)
+    row[0].set_ylabel("extra cost")
+    return figure
 
 
 def _draw_regret_latency(axes: Axes, members: list[tuple[PlannerSummary, Latency, str]]) -> None:
@@ -109,36 +163,36 @@ def _draw_regret_latency(axes: Axes, members: list[tuple[PlannerSummary, Latency
         axes.plot([x, x, latency.p95_ms], [p90, median, median], color=colour, linewidth=1.2)
         points += axes.plot(x, median, marker, color=colour, markersize=8)
     axes.legend(points, [label(planner.name) for planner, _, _ in members], fontsize=8)
-    axes.set_xlabel(f"latency in ms: p50, line to p95\n({members[0][1].label})")
+    axes.set_xlabel(f"time per request, in ms\n({members[0][1].label})")
     axes.set_xlim(left=0)
     axes.spines[["right", "top"]].set_visible(False)
 
 
-def failures_chart(planners: Sequence[PlannerSummary]) -> str | None:
+def failures_chart(planners: Sequence[PlannerSummary]) -> Figure | None:
     if not any(planner.failures for planner in planners):
         return None
-    figure = Figure(figsize=(9.6, 1.1 + 0.4 * len(planners)), layout="constrained")
+    figure = Figure(figsize=(_CHART[0], 1.6 + 0.4 * len(planners)), layout="constrained")
     axes = figure.subplots()
     rows, left = range(len(planners)), [0.0] * len(planners)
     for status, colour in zip(STATUSES[1:], OKABE_ITO, strict=False):
         shares = [_percentage(planner, status) for planner in planners]
         if any(shares):
-            axes.barh(rows, shares, left=left, color=colour, label=status, height=0.6)
+            axes.barh(rows, shares, left=left, color=colour, label=STATUS_WORDS[status], height=0.6)
             left = [before + share for before, share in zip(left, shares, strict=True)]
     axes.set_yticks(rows, [label(planner.name) for planner in planners])
     axes.invert_yaxis()
     axes.set_xlabel("failed requests (%)")
     axes.spines[["right", "top"]].set_visible(False)
     if any(left):
-        figure.legend(loc="outside right upper", fontsize=8)
-    return data_uri(figure)
+        figure.legend(loc="outside upper center", ncols=3, fontsize=8)
+    return figure
 
 
 def _percentage(planner: PlannerSummary, status: str) -> float:
     return 100 * planner.status_counts.get(status, 0) / max(1, sum(planner.status_counts.values()))
 
 
-def route_picture(worst: WorstRoute) -> str:
+def route_picture(worst: WorstRoute) -> Figure:
     terrain = worst.terrain
     figure = Figure(figsize=(3.5, 3.5))
     axes = figure.add_axes((0, 0, 1, 1))
@@ -156,7 +210,7 @@ def route_picture(worst: WorstRoute) -> str:
         axes.plot(col, row, marker, markersize=size, color="white", markeredgecolor="black")
     axes.set(xlim=(edge, right), ylim=(bottom, edge))
     axes.set_axis_off()
-    return data_uri(figure)
+    return figure
 
 
 def _shaded(terrain: Thumbnail) -> Floats:

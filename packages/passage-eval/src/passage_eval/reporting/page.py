@@ -5,19 +5,33 @@ from typing import Literal
 
 from evalcore.storage import write_text
 from passage_eval.comparison.records import Comparison
+from passage_eval.errors import InputError
 from passage_eval.reporting import tables
 from passage_eval.reporting.text import markdown_report
 
 ReportFormat = Literal["markdown", "json", "html"]
 
 _BY_SUFFIX: dict[str, ReportFormat] = {".html": "html", ".htm": "html", ".json": "json"}
+_OTHER_FORMATS = (
+    ".csv .doc .docx .eps .gif .ipynb .jpeg .jpg .odt .pdf .png .ppt .pptx .ps .rst .rtf .svg .tex "
+    ".tif .tiff .tsv .xls .xlsx .xml .yaml .yml .zip"
+)
+
+
+def format_of(path: Path) -> ReportFormat:
+    """HTML or JSON by the suffix, or else Markdown, unless the suffix promises something else."""
+    if (suffix := path.suffix.lower()) in _OTHER_FORMATS.split():
+        raise InputError(
+            f"{path}: a report cannot be written as {suffix}; use .html, .md or .json. "
+            "`report --figures FOLDER` saves its figures as PDF or SVG"
+        )
+    return _BY_SUFFIX.get(suffix, "markdown")
 
 
 def write_report(
     comparison: Comparison, path: Path, format: ReportFormat | None = None, *, worst: int = 6
 ) -> None:
-    """Without a format, the suffix decides between HTML and JSON; all else is Markdown."""
-    match format or _BY_SUFFIX.get(path.suffix.lower(), "markdown"):
+    match format or format_of(path):
         case "json":
             comparison.write(path)
         case "html":

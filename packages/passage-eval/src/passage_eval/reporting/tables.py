@@ -1,25 +1,58 @@
 """The tables of a comparison, shared by the terminal, Markdown and HTML."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from heapq import nlargest
 
+from evalcore.gates import Gate
 from evalcore.schemas import Estimate
-from evalcore.tables import Table, interval_text, p_value_text
-from passage_eval.comparison.records import Comparison, Pair, PlannerSummary
-from passage_eval.io.folders import seed_name
+from evalcore.tables import Cell, Table, interval_text, p_value_text
+from passage_eval.comparison.records import Cases, Comparison, MetricVerdict, Pair, PlannerSummary
 from passage_eval.records.runs import Failure, Latency, SeriesScore
-from passage_eval.scoring.metrics import table_metrics
+from passage_eval.scoring import CENSOR_FACTOR
+from passage_eval.scoring.metrics import METRICS, table_metrics
 from passage_eval.trustworthiness import TrustworthinessAxis
 
 READING_GUIDE = (
-    "Lower is better, except for success_rate: the share of requests that ended ok, with a legal "
-    "route, within budget. A failure has regret 999999. Geometry is over each planner's own valid "
-    "routes."
+    "Extra cost is how much more a route costs than the best one. A request succeeds if it gives "
+    'a legal route in time and within its budget. "Failed" means that the value falls among the '
+    "failed requests. The two distances are averaged over each planner's own successful routes."
 )
+SEED_AWARE = (
+    "The checks ask whether a difference would hold on new terrain, with both planners trained "
+    "again. Extra costs and rates are fractions here, so 0.1 means 10%."
+)
+STATUS_WORDS = {
+    "ok": "succeeded",
+    "no_path": "no route",
+    "invalid_path": "illegal route",
+    "budget_exhausted": "over budget",
+    "timeout": "too slow",
+    "oom": "out of memory",
+    "runtime_error": "error",
+    "cancelled": "cancelled",
+}
+_OTHER_LABELS = {
+    "regret": "extra cost",
+    "regret_mean": "mean extra cost",
+    "regret_median": "median extra cost",
+    "regret_p90": "90th percentile of extra cost",
+    "latency_ms": "time (ms)",
+    "latency_ms_mean": "mean time (ms)",
+    "latency_ms_median": "median time (ms)",
+    "latency_ms_p90": "90th percentile of time (ms)",
+    "both_valid_regret_mean": "mean extra cost, where both succeeded",
+    "both_valid_assd_mean": "mean distance from the best route, where both succeeded",
+    "both_valid_h95_mean": "widest gap from the best route, where both succeeded",
+    "expansions": "cells expanded",
+}
+_FAILURES_FROM = CENSOR_FACTOR / 100  # an extra cost this large has a failure blended into it
+_CHANGES_LISTED = 10
 
 
 def number(value: float | None) -> str:
-    """Four significant digits, and no exponent for a censored regret.
+    """Four significant digits, and no exponent for a large number.
 
     >>> number(0.012345), number(999999.0), number(None)
     ('0.01235', '999999', '-')
@@ -27,63 +60,146 @@ def number(value: float | None) -> str:
     return "-" if value is None or math.isnan(value) else f"{value + 0:{_digits(value)}}"
 
 
-def interval(estimate: Estimate) -> str:
-    return estimate.text(_digits(estimate.value, estimate.low, estimate.high))
+def percent(value: float | None) -> str:
+    """An extra cost or a rate.
+
+    >>> percent(0.11342), percent(12.5), percent(999999.0)
+    ('11.3%', '1250%', 'failed')
+    """
+    if value is None or abs(value) >= _FAILURES_FROM:
+        return "-" if value is None else "failed"
+    return f"{100 * value + 0:{'.0f' if abs(value) >= 1 else '.3g'}}%"
+
+
+def interval(estimate: Estimate, name: str = "") -> str:
+    """A value of the named metric, or a difference of two, with its interval."""
+    write = _writer(name)
+    ends = "" if estimate.low is None else f" [{write(estimate.low)}, {write(estimate.high)}]"
+    return write(estimate.value) + ends
+
+
+def label(name: str) -> str:
+    """A metric, a contrast or a per-task column in plain words, with its unit."""
+    if name in _OTHER_LABELS:
+        return _OTHER_LABELS[name]
+    metric = next((each for each in METRICS if name in (each.name, each.column)), None)
+    if metric is None:
+        return name
+    return metric.label + (f" ({metric.unit})" if metric.unit not in ("", "ratio") else "")
+
+
+def _writer(name: str) -> Callable[[float | None], str]:
+    is_ratio = "regret" in name or any(m.name == name and m.unit == "ratio" for m in METRICS)
+    return percent if is_ratio else number
 
 
 def _digits(*values: float | None) -> str:
     return ".0f" if any(abs(value or 0) >= 1000 for value in values) else ".4g"
 
 
+def _direction(name: str) -> str:
+    return "higher" if any(m.name == name and m.higher_is_better for m in METRICS) else "lower"
+
+
 def cohort_line(comparison: Comparison) -> str:
     cohort = comparison.cohort
-    blocks = "unknown" if cohort.n_blocks is None else cohort.n_blocks
+    blocks = "no known" if cohort.n_blocks is None else cohort.n_blocks
+    obstacles = "with" if cohort.task_variant == "obstacles" else "without"
     return (
-        f"{cohort.n_tasks:,} tasks ({cohort.resolution}x{cohort.resolution}, {cohort.split}, "
-        f"{cohort.cost_model}, {cohort.task_variant}). Geographic blocks: {blocks}.\n"
-        f"Brackets are {100 * comparison.confidence:g}% intervals from resampling the blocks."
+        f"{cohort.n_tasks:,} tasks of the {cohort.split} split, {obstacles} obstacles, in {blocks} "
+        f"blocks of terrain. The cost model is {cohort.cost_model}{cohort.vehicle}.\n"
+        f"Brackets hold {100 * comparison.confidence:g}% intervals, "
+        "which treat the blocks as independent."
     )
 
 
 def seed_scores_table(scores: Sequence[SeriesScore]) -> Table:
     rows = [
-        [metric.name, *(number(score.metrics.get(metric.name)) for score in scores)]
-        for metric in table_metrics()
-        if metric.family or any(score.metrics.get(metric.name) is not None for score in scores)
+        [label(name), _direction(name), *(_writer(name)(each.metrics.get(name)) for each in scores)]
+        for name, family in ((metric.name, metric.family) for metric in table_metrics())
+        if family or any(score.metrics.get(name) is not None for score in scores)
     ]
     rows += [
-        [name, *(str(score.metrics[name]) for score in scores)]
-        for name in ("n_samples", "n_path_valid")
+        [title, "", *(str(score.metrics[name]) for score in scores)]
+        for name, title in (("n_samples", "tasks"), ("n_path_valid", "successful routes"))
     ]
     rows += _latency_rows([score.latency for score in scores])
-    return Table(["metric", *(f"seed {seed_name(score.seed)}" for score in scores)], rows)
+    seeds = ("value" if each.seed is None else f"seed {each.seed}" for each in scores)
+    return Table(["metric", "better", *seeds], rows)
 
 
 def results_table(planners: Sequence[PlannerSummary]) -> Table:
     rows = [
         [
-            name,
-            *(interval(each.metrics[name]) if name in each.metrics else "-" for each in planners),
+            label(name),
+            _direction(name),
+            *(interval(p.metrics[name], name) if name in p.metrics else "-" for p in planners),
         ]
         for name in dict.fromkeys(name for each in planners for name in each.metrics)
     ]
     rows += [
-        ["n_samples", *(str(each.n_samples) for each in planners)],
-        ["n_path_valid", *(_listed(each.n_path_valid) for each in planners)],
-        ["seeds", *(_listed(each.seeds) or "no training seed" for each in planners)],
+        ["successful routes", "", *(_listed(each.n_path_valid) for each in planners)],
+        ["training seeds", "", *(_listed(each.seeds) or "none" for each in planners)],
         *_latency_rows([each.latency for each in planners]),
     ]
-    return Table(["metric", *(each.name for each in planners)], rows)
+    return Table(["metric", "better", *(each.name for each in planners)], rows)
+
+
+def gate_of(pair: Pair) -> Gate:
+    return Gate(pair.checks, baseline=pair.a, candidate=pair.b, notes=[SEED_AWARE])
+
+
+def checks_table(pair: Pair) -> Table:
+    """The gate's table, with words where a failure's stand-in cost would show as a number."""
+    table = gate_of(pair).table()
+    rows = [
+        [
+            ("failed" if title in ("A", "B") else "involves failures")
+            if "regret" in check.metric and "e+" in str(cell)
+            else cell
+            for title, cell in zip(table.header, row, strict=True)
+        ]
+        for check, row in zip(pair.checks, table.rows, strict=True)
+    ]
+    return replace(table, rows=rows)
+
+
+def cases_table(names: Sequence[str], cases: Cases, *, in_words: bool = False) -> Table:
+    """One row per task. The CSV file's titles are identifiers, and the page's are in words."""
+    columns: dict[str, Sequence[Cell]] = {"sample_id": cases.sample_id, "block": cases.block}
+    for name, planner in zip(names, cases.planners, strict=False):
+        for column, values in planner.items():
+            columns[f"{name}: {label(column)}" if in_words else f"{name}.{column}"] = values
+    header = ["task" if in_words else "sample_id", *list(columns)[1:]]
+    return Table(header, list(zip(*columns.values(), strict=True)))
+
+
+def changes_table(pair: Pair, cases: Cases) -> Table:
+    """The tasks whose extra cost differs most between two planners; a failure counts as most."""
+    sides = [
+        [
+            float(regret or 0) if status == "ok" else CENSOR_FACTOR
+            for status, regret in zip(each["status"], each["regret"], strict=True)
+        ]
+        for each in cases.planners[:2]
+    ]
+    changed = [row for row in zip(cases.sample_id, *sides, strict=False) if row[1] != row[-1]]
+    largest = nlargest(_CHANGES_LISTED, changed, key=lambda row: abs(row[1] - row[-1]))
+    rows = [[task, percent(ours), percent(theirs)] for task, ours, theirs in largest]
+    return Table(["task", f"{pair.a}: extra cost", f"{pair.b}: extra cost"], rows)
 
 
 def conditions_table(planners: Sequence[PlannerSummary]) -> Table:
-    header = ["planner", "budget", "control", "statuses", "routes differing between repeats"]
+    header = ["planner", "budget", "control", "requests", "routes differing between repeats"]
     rows = [
         [
             each.name,
             _listed(f"{key} {limit:g}" for key, limit in each.budget.items()) or "none",
             each.component_control or "-",
-            _listed(f"{status} {count}" for status, count in each.status_counts.items()),
+            _listed(
+                f"{STATUS_WORDS.get(status, status)} {count}"
+                for status, count in each.status_counts.items()
+            ),
             "one repeat"
             if each.routes_differing_between_repeats is None
             else str(each.routes_differing_between_repeats),
@@ -98,35 +214,44 @@ def failures_table(failures: Iterable[tuple[str, Failure]]) -> Table:
         [name, failure.status, str(failure.count), f"{failure.sample_id}: {failure.reason}"]
         for name, failure in failures
     ]
-    return Table(["planner", "status", "requests", "first of its kind"], rows)
+    return Table(["planner", "status", "requests", "first example"], rows)
 
 
 def planner_failures_table(planners: Sequence[PlannerSummary]) -> Table:
     return failures_table((each.name, failure) for each in planners for failure in each.failures)
 
 
+def vote_words(pair: Pair, metric: MetricVerdict) -> str:
+    if metric.vote != "tie":
+        return f"{pair.a if metric.vote == 'win_a' else pair.b} wins"
+    return "not shown after correction" if metric.difference.excludes_zero else "tie"
+
+
 def verdict_table(pair: Pair) -> Table:
-    winners = {"win_a": pair.a, "win_b": pair.b, "tie": "tie"}
     rows = [
         [
-            name,
-            interval(each.difference),
+            label(name),
+            _difference(each.difference, name),
             p_value_text(each.p_value),
             p_value_text(each.p_adjusted),
-            winners[each.vote],
+            vote_words(pair, each),
         ]
         for name, each in pair.metrics.items()
     ]
-    return Table(["metric", f"{pair.a} minus {pair.b}", "p", "Holm p", "winner"], rows)
-
-
-def verdict_line(pair: Pair) -> str:
-    return f"Verdict: {pair.decision or 'none'}. {pair.sentence}"
+    return Table(["metric", _difference_title(pair), "p", "corrected p", "vote"], rows)
 
 
 def contrasts_table(pair: Pair) -> Table:
-    rows = [[name, interval(each.difference), each.status] for name, each in pair.contrasts.items()]
-    return Table(["contrast", f"{pair.a} minus {pair.b}", "interval"], rows)
+    rows = [[label(name), _difference(c.difference, name)] for name, c in pair.contrasts.items()]
+    return Table(["measure", _difference_title(pair)], rows)
+
+
+def _difference(estimate: Estimate, name: str) -> str:
+    return interval(estimate, name).replace("failed", "involves failures")
+
+
+def _difference_title(pair: Pair) -> str:
+    return f"{pair.a} minus {pair.b} [uncorrected interval]"
 
 
 def strata_table(planners: Sequence[PlannerSummary]) -> Table:
@@ -134,19 +259,19 @@ def strata_table(planners: Sequence[PlannerSummary]) -> Table:
         "bin",
         "planner",
         "tasks",
-        "regret median",
-        "regret p90",
-        "legal rate",
-        "latency p50 (ms)",
+        "median extra cost",
+        "90th percentile",
+        "legal routes",
+        "median time (ms)",
     ]
     rows = [
         [
             _listed(f"{axis} {label}" for axis, label in stratum.bins.items()),
             planner.name,
             str(stratum.n_tasks),
-            number(stratum.cost_regret_median),
-            number(stratum.cost_regret_p90),
-            number(stratum.legal_route_rate),
+            percent(stratum.cost_regret_median),
+            percent(stratum.cost_regret_p90),
+            percent(stratum.legal_route_rate),
             number(stratum.latency_p50_ms),
         ]
         for strata in zip(*(planner.strata for planner in planners), strict=False)
@@ -176,9 +301,9 @@ def _latency_rows(latencies: Sequence[Latency | None]) -> list[list[str]]:
         f"{each.p50_ms:.2f} / {each.p95_ms:.2f} / {each.p99_ms:.2f}" if each else "unmeasured"
         for each in latencies
     ]
-    rows = [["latency p50/p95/p99 (ms)", *times]]
+    rows = [["time (ms): median / 95th / 99th percentile", "lower", *times]]
     if any(latencies):
-        rows.append(["latency is", *(each.label if each else "-" for each in latencies)])
+        rows.append(["requests were", "", *(each.label if each else "-" for each in latencies)])
     return rows
 
 

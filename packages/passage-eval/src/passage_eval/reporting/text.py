@@ -9,26 +9,31 @@ def terminal_report(comparison: Comparison) -> str:
     parts = [tables.cohort_line(comparison), tables.results_table(comparison.planners).text()]
     if (strata := tables.strata_table(comparison.planners)).rows:
         parts.append(strata.text())
-    parts.append(_notes(comparison.notes))
     for pair in comparison.pairs:
-        table = tables.verdict_table(pair) if pair.metrics else tables.contrasts_table(pair)
-        verdict = printable(tables.verdict_line(pair))
-        parts += [table.text(), _notes(pair.notes), verdict]
+        gate = tables.gate_of(pair)
+        remarks = [*gate.legend(), *pair.notes, *gate.findings()]
+        parts += [
+            tables.verdict_table(pair).text() if pair.metrics else "",
+            tables.checks_table(pair).text(),
+            "\n".join(map(printable, remarks)),
+            printable(pair.sentence),
+        ]
     return "\n\n".join(filter(None, parts))
 
 
 def markdown_report(comparison: Comparison) -> str:
     planners = comparison.planners
-    cohort = tables.cohort_line(comparison).replace("\n", " ")
-    parts = ["# passage-eval report", markdown_text(cohort)]
+    parts = ["# passage-eval report", *(markdown_text(pair.sentence) for pair in comparison.pairs)]
     parts += _section("## Results", tables.results_table(planners))
-    parts += [markdown_text(tables.READING_GUIDE), _bullets(comparison.notes)]
+    cohort = tables.cohort_line(comparison).replace("\n", " ")
+    parts += [markdown_text(f"{cohort} {tables.READING_GUIDE}"), _bullets(comparison.notes)]
     for pair in comparison.pairs:
+        gate = tables.gate_of(pair)
         parts += [
             f"## {markdown_text(f'{pair.a} against {pair.b}')}",
-            markdown_text(tables.verdict_line(pair)),
-            _bullets(pair.notes),
-            *_section("### Primary metrics", tables.verdict_table(pair)),
+            *_section("### Checks", tables.checks_table(pair)),
+            _bullets([*gate.legend() * bool(pair.checks), *gate.findings(), *pair.notes]),
+            *_section("### PASSAGE's protocol", tables.verdict_table(pair)),
             *_section("### Other contrasts", tables.contrasts_table(pair)),
         ]
     parts += _section("## Requests", tables.conditions_table(planners))
@@ -39,10 +44,6 @@ def markdown_report(comparison: Comparison) -> str:
 
 def _section(heading: str, table: Table) -> list[str]:
     return [heading, table.markdown()] if table.rows else []
-
-
-def _notes(notes: list[str]) -> str:
-    return "\n".join(f"Note: {printable(note)}" for note in notes)
 
 
 def _bullets(notes: list[str]) -> str:

@@ -52,6 +52,7 @@ class Metric:
 
     Attributes:
         label: Its name in plain words.
+        unit: A `ratio` is shown to people as a percentage.
         column: The per-task array that it pools. Several metrics may share one.
         per_task: A task's value. NaN leaves the task out; None means that the attempt lacks what
             the metric needs, and leaves the metric out.
@@ -87,8 +88,12 @@ def _succeeded_directly(attempt: Attempt) -> bool | None:
     return None if aided is None else attempt.route.valid and not aided
 
 
-_regret = partial(Metric, column="regret", per_task=lambda attempt: attempt.route.regret)
-_rate = partial(Metric, range=(0.0, 1.0), is_rate=True)
+def _expansions(attempt: Attempt) -> float | None:
+    return attempt.request.charged_work.get("expansions", math.nan) if attempt.request else None
+
+
+_regret = partial(Metric, column="regret", unit="ratio", per_task=lambda each: each.route.regret)
+_rate = partial(Metric, range=(0.0, 1.0), unit="ratio", is_rate=True)
 _OVER_VALID = Pooling(where="valid_path")
 
 METRICS = [
@@ -136,6 +141,14 @@ METRICS = [
         column="obstacle_violation",
         per_task=lambda attempt: attempt.route.check.violation,
         family=MetricFamily.RELIABILITY,
+    ),
+    Metric(
+        name="expansions_median",
+        label="median search effort",
+        unit="cells expanded",
+        column="expansions",
+        per_task=_expansions,
+        pooling=Pooling(0.5),
     ),
     _regret(
         name="cost_regret_p95",
