@@ -114,6 +114,8 @@ def main() -> None:
             outcome = "SURVIVED" if passes(options.tests, scratch, options.timeout) else "caught"
             print(f"{number} {outcome} {file}:{line_number}: {line.decode().strip()}", flush=True)
             target.write_bytes(original)
+        if not passes(options.tests, scratch, options.timeout):
+            sys.exit("the tests now fail without any change, so these results are void")
 
 
 if __name__ == "__main__":
