@@ -72,8 +72,9 @@ class Gate:
         return [
             f"A is {self.baseline} and B is {self.candidate}. "
             "A positive worsening means that B is worse.",
-            "Intervals and p-values are corrected for the number of checks (Holm's method), "
-            "so a level can be above the confidence that was asked for.",
+            "A small p shows that the difference is larger than the tolerance, or than 0 if there "
+            "is none. Intervals and p-values are corrected for the number of checks (Holm's "
+            "method), so a level can be above the confidence that was asked for.",
             *self.notes,
         ]
 
