@@ -1,7 +1,6 @@
-import itertools
-
 import numpy as np
 import pytest
+from scipy import stats
 
 import sospa_eval as se
 from evalcore.schemas import Verdict
@@ -32,36 +31,66 @@ def test_a_real_difference_is_found_in_either_direction(metric):
 
 
 @pytest.mark.parametrize("metric", ["sospa", "chamfer"])
-def test_the_p_value_equals_swapping_files_and_scoring_again(metric):
-    gts, ours = random_set(1, scenes=5)
+def test_the_p_value_equals_leaving_each_drive_out_and_scoring_again(metric):
+    gts, ours = random_set(1, scenes=10)
     theirs = shifted(gts, ours, 0.2)
-    for each in (*ours.values(), *theirs.values()):
-        each["scores"] = np.round(each["scores"], 1).tolist()
+    groups = dict(zip(gts, "aaaabbcdee", strict=True))
 
-    def score(swaps):
-        mixed = {token: (ours, theirs)[swap][token] for token, swap in zip(gts, swaps, strict=True)}
-        result = quietly(gts, mixed, metric=metric)
-        return result.scores()[result.settings.mean_name]
+    def difference(left_out):
+        rest = {token: gts[token] for token in gts if groups[token] != left_out}
+        first, second = (quietly(rest, each, metric=metric) for each in (ours, theirs))
+        return second.scores()[first.settings.mean_name] - first.scores()[first.settings.mean_name]
 
-    scores = np.array([score(swaps) for swaps in itertools.product((0, 1), repeat=5)])
-    sizes = np.abs(scores - scores[::-1])
-    found = se.compare(*(quietly(gts, each, metric=metric) for each in (ours, theirs))).mean
-    assert found.p_value == np.mean(sizes >= sizes[0] - 1e-12)
-    assert found.verdict is Verdict.INSUFFICIENT_DATA
+    error = np.sqrt(4 / 5 * sum((difference(each) - difference(None)) ** 2 for each in "abcde"))
+    df = 10**2 / (16 + 4 + 1 + 1 + 4)
+    pair = (quietly(gts, each, metric=metric) for each in (ours, theirs))
+    found = se.compare(*pair, groups=groups).mean
+    assert found.p_value == pytest.approx(2 * stats.t.sf(abs(difference(None)) / error, df))
+    assert found.difference.high == pytest.approx(difference(None) + error * stats.t.ppf(0.975, df))
 
 
-def test_a_submission_does_not_differ_from_itself():
+def test_a_submission_does_not_differ_from_itself_and_passes_a_strict_gate():
     result = quietly(*random_set(0, scenes=12))
-    found = se.compare(result, result, resamples=100).mean
-    assert (found.difference.low, found.difference.high, found.p_value) == (0, 0, 1)
-    assert found.verdict is Verdict.NO_DEMONSTRATED_DIFFERENCE
+    found = se.compare(result, result, tolerances={"mAP": 0}, strict=True)
+    assert (found.mean.difference.value, found.mean.difference.low) == (0, None)
+    assert found.mean.verdict is Verdict.NO_DEMONSTRATED_DIFFERENCE
+    assert (found.passed, found.checks[0].outcome) == (True, "within_tolerance")
 
 
-def test_two_groups_cannot_support_a_verdict():
+def test_one_group_cannot_support_a_verdict():
     gts, preds = random_set(0, scenes=40)
-    groups = {token: index % 2 for index, token in enumerate(gts)}
-    found = se.compare(quietly(gts, preds), quietly(gts, {}), groups=groups).mean
+    found = se.compare(quietly(gts, preds), quietly(gts, {}), groups=dict.fromkeys(gts, 0)).mean
     assert (found.verdict, found.difference.unit) == (Verdict.INSUFFICIENT_DATA, "group")
+
+
+def test_gated_checks_and_their_slices_are_one_family():
+    gts, preds = random_set(0, scenes=40)
+    pair = quietly(gts, preds), quietly(gts, shifted(gts, preds, 0.3))
+    by = {token: "ab"[n % 2] for n, token in enumerate(gts)}
+    checks = se.compare(*pair, tolerances={"divider": 0.01}, by=by).checks
+    families = [
+        ["divider", "divider [a]", "divider [b]"],
+        ["mAP"],
+        ["ped_crossing", "boundary", "mAP [a]", "mAP [b]"],
+    ]
+    for names in families:
+        members = [each for each in checks if each.name in names]
+        assert [(each.name, each.gated) for each in members] == [(n, "div" in n) for n in names]
+        assert [each.p_value for each in members] == holm([n.p_raw for n in members]).tolist()
+
+
+def test_a_tolerance_and_strictness_decide_the_gate():
+    gts, preds = random_set(0, scenes=40)
+    pair = quietly(gts, preds), quietly(gts, shifted(gts, preds, 0.6))
+    worsening = se.compare(*pair).checks[0].worsening
+
+    def passed(tolerance):
+        gates = (se.compare(*pair, tolerances={"mAP": tolerance}, strict=n) for n in (False, True))
+        return [each.passed for each in gates]
+
+    assert passed(worsening.low - 1e-3) == [False, False]
+    assert passed(worsening.value) == [True, False]
+    assert passed(worsening.high + 1e-3) == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 from pathlib import Path
@@ -15,9 +16,9 @@ def test_evaluate_writes_the_originals_file_and_never_overwrites_it(run, tmp_pat
     run(f"{EVALUATE} --metric sospa --workers 2")
     path, _ = sorted(Path("test_light").iterdir())
     assert re.fullmatch(r"60x30_sospa_\d{8}_\d{6}\.json", path.name)
-    assert (first.code, first.err) == (0, f"Wrote {path}\n")
+    assert (first.code, first.err.splitlines()[-1]) == (0, f"Wrote {path}")
     assert "PLD (SOSPA-based) cost,loc,card = " in first.out
-    assert "tokens: 30 matched, 0 missing, 0 extra" in first.out
+    assert "30 in both files, 0 without predictions, 0 without truth" in first.out
 
     stored = json.loads(path.read_bytes())
     keys = "gts_path preds_path roi_size metric timestamp num_scenes categories mPLD results"
@@ -99,7 +100,7 @@ def test_convert_keeps_the_truth_and_spares_an_existing_file(run):
 
 def test_report_straight_from_a_submission(run):
     assert run("report --gts gts.pkl --preds good.json --roi-size 60x30 --worst 1").code == 0
-    assert Path("report.html").read_text(encoding="utf-8").count("from above") == 1
+    assert Path("report.html").read_text(encoding="utf-8").count('from above"') == 1
 
 
 def test_demo_runs_again_in_its_own_folder_and_no_other(run):
@@ -107,7 +108,7 @@ def test_demo_runs_again_in_its_own_folder_and_no_other(run):
     Path("sospa-eval-demo/mine.txt").write_text("keep")
     first, second = run("demo"), run("demo")
     assert (first.code, second) == (0, first)
-    assert "improved-result.json is better than" in first.out
+    assert "improved-result.json is better on" in first.out
     assert "warning" not in first.err
     assert {"mine.txt", "report.html"} <= {path.name for path in Path("sospa-eval-demo").iterdir()}
     Path("gts.json").write_text("mine")
@@ -116,3 +117,38 @@ def test_demo_runs_again_in_its_own_folder_and_no_other(run):
 
 def test_version(run):
     assert run("--version").out == f"sospa-eval {se.__version__}\n"
+
+
+def test_report_reuses_the_stored_intervals_unless_others_are_asked_for(run, monkeypatch):
+    Path("drives.json").write_text(json.dumps({f"scene{n}": n // 5 for n in range(30)}))
+    run(f"{EVALUATE} --groups drives.json --confidence 0.8 --output result.json --worst 1")
+    run("report result.json --confidence 0.9")
+    assert "90% intervals, which treat 30 scenes" in Path("report.html").read_text(encoding="utf-8")
+    monkeypatch.delattr("sospa_eval.pooling.study.jackknife")
+    assert run("report result.json --gts gts.pkl --preds good.json --worst 2").code == 0
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert ("80% intervals, which treat 6 groups" in page, page.count('from above"')) == (True, 2)
+
+
+def test_frames_without_groups_warn_but_only_while_they_have_none(run):
+    printed = json.loads(run(f"{EVALUATE} --output result.json --json").out)
+    assert sum("--groups" in text for text in printed["details"]["warnings"]) == 1
+    assert not any("--groups" in text for text in se.load_result("result.json").warnings)
+
+
+def test_cases_are_written_for_pandas(run):
+    run(f"{EVALUATE} --output result.json --cases scored.csv")
+    run("report result.json --cases reported.csv")
+    rows = list(csv.DictReader(Path("scored.csv").read_text().splitlines()))
+    assert Path("scored.csv").read_text() == Path("reported.csv").read_text()
+    truth = se.read_truth("gts.pkl")
+    assert {row["token"]: int(row["matched"]) + int(row["missed"]) for row in rows} == {
+        token: sum(map(len, classes.values())) for token, classes in truth.items()
+    }
+
+
+def test_slices_are_stored_as_results_are(run):
+    Path("by.json").write_text(json.dumps({f"scene{n}": "all" for n in range(30)}))
+    printed = json.loads(run(f"{EVALUATE} --by by.json --json").out)
+    whole = {key: printed[key] for key in ("mAP", "results")}
+    assert printed["details"]["slice_results"] == {"all": whole}

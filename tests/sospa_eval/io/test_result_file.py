@@ -44,8 +44,8 @@ def test_stored_truth_opens_with_the_fingerprint_that_results_recorded():
 
 def test_newer_versions_are_refused_by_name(tmp_path):
     result = json.loads((STORED / "result-v1-sospa.json").read_bytes())
-    newer = {"provenance": result["provenance"] | {"format_version": 2}, "details": None}
-    with pytest.raises(se.InputError, match="sospa-eval/result format version 2 is newer"):
+    newer = {"provenance": result["provenance"] | {"format_version": 3}, "details": None}
+    with pytest.raises(se.InputError, match="sospa-eval/result format version 3 is newer"):
         se.load_result(write_json(tmp_path / "result.json", newer))
     newer = {"format": "sospa-eval/truth", "format_version": 2}
     with pytest.raises(se.InputError, match="sospa-eval/truth format version 2 is newer"):

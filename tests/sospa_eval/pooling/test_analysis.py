@@ -17,7 +17,7 @@ def test_intervals_surround_the_score_and_repeat(metric):
         assert each.low < each.value < each.high
     backwards = quietly(dict(reversed(gts.items())), preds, metric=metric)
     assert se.analyse(backwards, resamples=200).mean == analysis.mean
-    assert se.analyse(result, resamples=200, seed=1).mean != analysis.mean
+    assert "--groups" in analysis.warnings[0]
 
 
 def test_frames_of_one_drive_count_once():
@@ -29,7 +29,7 @@ def test_frames_of_one_drive_count_once():
     one_frame_each = se.analyse(quietly(gts, preds, metric="sospa")).mean
     assert (by_drive.low, by_drive.high) == pytest.approx((one_frame_each.low, one_frame_each.high))
     assert by_drive.high - by_drive.low > 2 * (by_scene.high - by_scene.low)
-    assert "only 10 groups" in by_drive.warnings[0]
+    assert (by_drive.n_units, se.analyse(result, groups=frames).warnings) == (10, ())
 
 
 def test_a_scene_without_a_group_is_refused():
@@ -77,3 +77,60 @@ def test_one_scene_without_predictions_has_a_score_but_no_interval(metric, value
     analysis = se.analyse(quietly({"a": {0: [LINE]}}, {}, metric=metric, categories=ONE_CLASS))
     assert (analysis.mean.value, analysis.mean.low) == (value, None)
     assert analysis.classes["divider"].curves[0].best_cutoff is None
+
+
+def test_the_seed_deals_more_than_200_scenes_to_folds():
+    result = quietly(*random_set(0, scenes=230))
+    first, again, other = (se.analyse(result, seed=seed).mean for seed in (0, 0, 1))
+    assert first == again != other
+    assert (first.n_units, first.high) == (230, pytest.approx(other.high, abs=0.01))
+
+
+def test_an_interval_stays_within_the_range_of_its_metric():
+    gts = {n: {0: [LINE]} for n in range(4)}
+    far = {n: scene(*[STRAY] * (1 + 9 * (n == 0))) for n in range(3)} | {3: scene(LINE)}
+    bounded, unbounded = (
+        se.analyse(quietly(gts, far, metric="sospa", norm=norm, categories=ONE_CLASS)).mean
+        for norm in ("MaxCostBased", "NoNorm")
+    )
+    assert (bounded.low, bounded.high) == (0, 1)
+    assert unbounded.low == 0
+    assert unbounded.high > unbounded.value > 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"confidence": 1}, {"confidence": 0}, {"seed": -1}, {"resamples": 0}, {"worst": -1}],
+)
+def test_bad_arguments_are_named(arguments):
+    with pytest.raises(se.InputError, match=next(iter(arguments))):
+        se.analyse(quietly(*random_set(0)), **arguments)
+
+
+@pytest.mark.parametrize("metric", ["sospa", "chamfer"])
+def test_a_slice_scores_as_its_scenes_alone(metric):
+    gts, preds = random_set(0, scenes=9)
+    groups = {token: f"drive{n // 3}" for n, token in enumerate(gts)}
+    by = {"scene7": ["rain", "night"], "drive0": "night", "scene1": "night", "elsewhere": "rain"}
+    analysis = se.analyse(quietly(gts, preds, metric=metric), groups=groups, by=by)
+    alone = quietly({f"scene{n}": gts[f"scene{n}"] for n in (0, 1, 2, 7)}, preds, metric=metric)
+    night = analysis.slices["night"]
+    assert (list(analysis.slices), night.num_scenes) == (["night", "rain"], 4)
+    assert (night.scores, night.mean) == (alone.scores(), se.analyse(alone, groups=groups).mean)
+    assert "1 keys, such as 'elsewhere'" in analysis.warnings[0]
+    assert analysis.warnings[1] == "5 of 9 scenes are in no slice"
+
+
+@pytest.mark.parametrize(
+    ("by", "message"),
+    [
+        ({"drive0": "night"}, "give --groups too"),
+        ({"log_scene0": "night"}, "--ignore-token-prefix"),
+        ({"scene0": "night", "scene1": "Night "}, "look like one"),
+        ({"scene0": {"night": True}}, "token 'scene0': expected a name"),
+        ({"scene0": [*range(1001)]}, "the limit is 1,000"),
+    ],
+)
+def test_bad_slices_are_named(by, message):
+    with pytest.raises(se.InputError, match=message):
+        se.analyse(quietly(*random_set(0)), by=by)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evalcore.stats import Units
-from sospa_eval.pooling.scores import class_statistics, mean_of
+from sospa_eval.pooling.scores import pooling_of
 from tests.sospa_eval.helpers import quietly, random_set
 
 pytestmark = pytest.mark.kernel
@@ -19,7 +19,9 @@ def test_weights_equal_scoring_repeated_scenes(settings):
     units = Units.from_labels("drive", [0, 1, 2, 3, 0, 1, 2, 4])
     weights = np.random.default_rng(0).integers(0, 3, (40, 5)).astype(float)
     weights[0] = [0, 0, 0, 0, 1]
-    found = mean_of(class_statistics(result.rows[0], units, result.settings))(weights)
+    found = pooling_of(result.settings).statistic(result.rows[0], result.settings, units)(weights)[
+        :, 0
+    ]
     for draw, value in zip(weights, found, strict=True):
         drawn = dict(enumerate(np.repeat(result.tokens, draw[units.index].astype(int))))
         sides = ({key: side[token] for key, token in drawn.items()} for side in (gts, preds))

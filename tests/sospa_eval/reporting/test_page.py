@@ -1,7 +1,7 @@
 import pytest
 
 import sospa_eval as se
-from sospa_eval.reporting.birds_eye import worst_scene_lines
+from sospa_eval.reporting.birds_eye import scene_lines
 from tests.sospa_eval.helpers import LINE, RING, quietly, random_set, scene
 from tests.support.browser import rendered_text
 
@@ -14,17 +14,17 @@ def test_report_in_a_browser_keeps_names_as_text(tmp_path):
     result = quietly(gts, preds, metric="sospa", categories=categories, bands=[(0, 3)])
     analysis = se.analyse(result, worst=2)
     se.write_report(result, tmp_path / "report.html", gts=gts, preds=preds, analysis=analysis)
-    text = rendered_text(tmp_path / "report.html", min_pictures=1 + 3 + 2)
+    text = rendered_text(tmp_path / "report.html", min_pictures=2 + 3 + 2)
     assert f"mPLD {analysis.mean.text()}" in text
     assert analysis.worst_scenes[0].token in text
-    assert all(words in text for words in ("0-3 m", "PLD by cause", "only 4 scenes", "=1+1"))
+    assert all(words in text for words in ("0-3 m", "cost by cause", "--groups", "=1+1"))
 
 
 def test_without_the_inputs_the_worst_scenes_are_listed(tmp_path):
     result = quietly({"lonely": {0: [LINE]}}, {}, categories={"divider": 0})
     se.write_report(result, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("<td>lonely</td>", "NO TOKEN IN COMMON"))
+    assert all(words in page for words in ('["lonely", 1.0, 0, 1, 0]', "NO TOKEN IN COMMON"))
 
 
 STRAY, FAINT = [[0, -9], [10, -9]], [[0, -5], [10, -5]]
@@ -37,7 +37,7 @@ PREDS = {
 
 def test_lines_are_told_apart():
     result = quietly(GTS, PREDS)
-    (lines,) = worst_scene_lines(result, se.analyse(result, worst=1), GTS, PREDS)
+    (lines,) = scene_lines(result, ["bad"], GTS, PREDS)
     assert {kind: [line.tolist() for line in each] for kind, each in lines._asdict().items()} == {
         "found_truth": [LINE],
         "missed": [RING],

@@ -24,6 +24,7 @@ from .records.results import Curve as Curve
 from .records.results import Evaluation as Evaluation
 from .records.results import PldParts as PldParts
 from .records.results import SceneErrors as SceneErrors
+from .records.results import SliceAnalysis as SliceAnalysis
 from .records.settings import Settings as Settings
 from .reporting.page import write_report as write_report
 from .types import MatchingMetric as MatchingMetric

@@ -1,32 +1,39 @@
-"""Whether one submission really differs from another on the same truth."""
+"""Whether submissions on the same truth really differ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 
 import msgspec
-import numpy as np
 
-from evalcore.schemas import PairedComparison
-from evalcore.stats import Statistic, Units, compare_paired, correct_family
+from evalcore.gates import validate_gate
+from evalcore.schemas import Check, PairedComparison, Ranking
+from evalcore.stats import Contrast, Pooled, judge, rank_systems
+from sospa_eval import limits
 from sospa_eval.errors import InputError
-from sospa_eval.io.groups import Groups, check_draws, resampling_units
-from sospa_eval.pooling.scores import class_statistics, mean_of
+from sospa_eval.io.groups import Groups
+from sospa_eval.pooling.scores import pooling_of, score_labels
+from sospa_eval.pooling.study import Samples, Study, study_of
 from sospa_eval.records.results import Evaluation, provenance
-from sospa_eval.records.scenes import Rows
-from sospa_eval.records.settings import READING_SETTINGS, band_text, metric_of
+from sospa_eval.records.settings import READING_SETTINGS, Settings, metric_of
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """A candidate against a baseline.
 
     Attributes:
-        mean: The mean over classes, judged by itself.
-        details: Each class, then each band's mean, judged together with Holm's correction.
+        mean: The first of `checks`, as candidate minus baseline.
+        details: The other checks in that form.
+        checks: The overall score, each class, each band and each slice. Holm's correction is
+            applied within three families: the gated checks, the overall score, and the rest.
+        passed: Whether no gated check failed.
+        warnings: What is doubtful about the independent unit, or about the slices.
     """
 
     mean: PairedComparison
     details: list[PairedComparison]
+    checks: list[Check] = []
+    passed: bool = True
+    warnings: tuple[str, ...] = ()
 
 
 def compare(
@@ -37,33 +44,55 @@ def compare(
     resamples: int = 2000,
     confidence: float = 0.95,
     seed: int = 0,
+    tolerances: Mapping[str, float] | None = None,
+    strict: bool = False,
+    by: Groups | None = None,
 ) -> Comparison:
-    """Compare by paired bootstrap and swap test, over scenes or `groups` as in `analyse`.
+    """Test each difference. The arguments that `analyse` has mean the same here.
 
-    Results of different truth or settings raise `InputError`, naming the difference.
+    Results of different truth or settings raise `InputError`, which names the difference.
+
+    Args:
+        tolerances: The scores to gate, each with the worsening that is acceptable. A name is
+            that of the overall score, such as `"mAP"`, or of a class. Its slices are gated too.
+        strict: Also fail a gated check that is undecided.
     """
-    check_draws(resamples, confidence, seed)
     require_comparable({"the baseline": baseline, "the candidate": candidate})
-    settings = baseline.settings
-    units = resampling_units(baseline.tokens, groups)
-    judge = partial(
-        compare_paired,
-        units=units,
-        higher_is_better=metric_of(settings).higher_is_better,
-        resamples=resamples,
-        confidence=confidence,
-        seed=seed,
+    settings, tolerances = baseline.settings, tolerances or {}
+    study = study_of(baseline, groups, by, resamples, confidence, seed)
+    before, after = _all_samples(study, baseline), _all_samples(study, candidate)
+    try:
+        validate_gate(tolerances, before, strict)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    contrasts = [_contrast(name, before[name], after[name], settings) for name in before]
+    warnings = list(study.warnings)
+    for (label, rows, ours), (_, _, theirs) in zip(
+        *map(study.sliced, (baseline, candidate)), strict=True
+    ):
+        contrasts += [
+            replace(_contrast(name, ours[name], theirs[name], settings), slice=label)
+            for name in ours
+            if name == settings.mean_name or name in tolerances
+        ]
+        warnings += pooling_of(settings).warnings(rows, settings, f" in the slice {label!r}")
+
+    families: dict[str, dict[int, Contrast]] = {}
+    for index, each in enumerate(contrasts):
+        family = "gated" if each.metric in tolerances else "details" if index else "mean"
+        families.setdefault(family, {})[index] = replace(
+            each, tolerance=tolerances.get(each.metric)
+        )
+    judged: dict[int, Check] = {}
+    for members in families.values():
+        found = judge([*members.values()], confidence=confidence, strict=strict)
+        judged.update(zip(members, found, strict=True))
+    checks = [judged[index] for index in sorted(judged)]
+    mean, *details = (check.as_paired(check.name) for check in checks)
+    passed = not any(check.failures for check in checks)
+    return Comparison(
+        mean=mean, details=details, checks=checks, passed=passed, warnings=tuple(warnings)
     )
-    whole, *bands = _paired_statistics(baseline, candidate, units, groups)
-    details = [
-        *map(judge, settings.class_ids, whole),
-        *(
-            judge(f"{settings.mean_name} {band_text(band)}", mean_of(classes))
-            for band, classes in zip(settings.bands, bands, strict=True)
-        ),
-    ]
-    mean = judge(settings.mean_name, mean_of(whole))
-    return Comparison(mean=mean, details=correct_family(details))
 
 
 def compare_many(
@@ -75,27 +104,36 @@ def compare_many(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> dict[str, PairedComparison]:
-    """Compare every other submission's mean with the named one's, with Holm's correction."""
-    check_draws(resamples, confidence, seed)
+    """Compare each other submission's overall score with the named one's, as one Holm family."""
     if baseline not in evaluations:
         raise InputError(f"the baseline {baseline!r} is not one of {', '.join(evaluations)}")
     require_comparable(evaluations)
-    reference = evaluations[baseline]
-    units = resampling_units(reference.tokens, groups)
-    comparisons = {
-        name: compare_paired(
-            reference.settings.mean_name,
-            mean_of(_paired_statistics(reference, evaluation, units, groups)[0]),
-            units,
-            higher_is_better=metric_of(reference.settings).higher_is_better,
-            resamples=resamples,
+    study = study_of(evaluations[baseline], groups, None, resamples, confidence, seed)
+    settings = evaluations[baseline].settings
+    means = {name: study.whole(each)[settings.mean_name] for name, each in evaluations.items()}
+    reference = means.pop(baseline)
+    family = [_contrast(settings.mean_name, reference, each, settings) for each in means.values()]
+    checks = judge(family, confidence=confidence)
+    return {name: check.as_paired() for name, check in zip(means, checks, strict=True)}
+
+
+def rank(
+    evaluations: Mapping[str, Evaluation], study: Study, confidence: float
+) -> Iterator[Ranking]:
+    """The columns of a paper's table: the overall score, then each class and each band."""
+    if len(evaluations) > limits.MAX_SYSTEMS:
+        raise InputError(f"a table takes at most {limits.MAX_SYSTEMS} submissions")
+    require_comparable(evaluations)
+    metric = metric_of(next(iter(evaluations.values())).settings)
+    samples = {system: _all_samples(study, each) for system, each in evaluations.items()}
+    for name in next(iter(samples.values())):
+        yield rank_systems(
+            name,
+            {system: each[name] for system, each in samples.items()},
+            higher_is_better=metric.higher_is_better,
+            unit=metric.unit,
             confidence=confidence,
-            seed=seed,
         )
-        for name, evaluation in evaluations.items()
-        if name != baseline
-    }
-    return dict(zip(comparisons, correct_family(list(comparisons.values())), strict=True))
 
 
 def require_comparable(evaluations: Mapping[str, Evaluation]) -> None:
@@ -106,19 +144,19 @@ def require_comparable(evaluations: Mapping[str, Evaluation]) -> None:
         differences = provenance(first).differences(provenance(other), ignore=ignored)
         if not differences and set(first.tokens) != set(other.tokens):
             differences = ["their tokens differ"]
+        if not differences and first.drives != other.drives:
+            differences = ["their drives differ"]
         if differences:
             raise InputError(f"cannot compare {first_name} with {name}: {'; '.join(differences)}")
 
 
-def _paired_statistics(
-    baseline: Evaluation, candidate: Evaluation, units: Units, groups: Groups | None
-) -> list[list[Statistic]]:
-    """Class statistics over both systems' scenes, for whole scenes and then each band."""
-    both = units.doubled(resampling_units(candidate.tokens, groups))
-    # Equal scores rank in scene order. Alternating the systems keeps that fair when they swap.
-    order = np.arange(len(both.index)).reshape(2, -1).T.ravel()
-    alternating = replace(both, index=both.index[order])
-    return [
-        class_statistics(Rows.join(pair).take_scenes(order), alternating, baseline.settings)
-        for pair in zip(baseline.rows, candidate.rows, strict=True)
-    ]
+def _all_samples(study: Study, evaluation: Evaluation) -> Samples:
+    mean, bands = evaluation.settings.mean_name, study.bands(evaluation)
+    return study.whole(evaluation) | {f"{mean} {band}": bands[band][mean] for band in bands}
+
+
+def _contrast(name: str, before: Pooled, after: Pooled, settings: Settings) -> Contrast:
+    metric, label = metric_of(settings), score_labels(settings).get(name, name)
+    return Contrast(
+        name, before, after, higher_is_better=metric.higher_is_better, label=label, unit=metric.unit
+    )

@@ -48,7 +48,7 @@ def commands(folder: Path) -> list[list[str]]:
         f"evaluate --preds baseline {scoring} --output baseline-result",
         f"evaluate --preds improved {scoring} --output improved-result",
         "compare baseline-result improved-result --groups groups",
-        "report improved-result --gts gts --preds improved --groups groups --output page",
+        "report improved-result --gts gts --preds improved --output page",
     ]
     paths = {word: str(folder / name) for word, name in _NAMES.items()}
     return [[paths.get(word, word) for word in line.split()] for line in lines]

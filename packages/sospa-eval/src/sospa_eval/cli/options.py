@@ -3,8 +3,8 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +13,7 @@ import typer
 
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import Key, decode_json
+from sospa_eval.records.results import Analysis, Evaluation
 from sospa_eval.records.settings import Settings, checked_norm, metric_of
 
 
@@ -26,6 +27,14 @@ Predictions = Annotated[Path, _flag("The submission: .json or .pkl.", metavar="F
 OptionalPredictions = Annotated[Path | None, _flag("The submission.", metavar="FILE")]
 AsJson = Annotated[bool, _flag("Print JSON instead of tables.", "--json")]
 Worst = Annotated[int, _flag("How many of the worst scenes to show.", metavar="N", min=0)]
+Slices = Annotated[
+    Path | None,
+    _flag(
+        "Also score slices: JSON of {token or drive: names}, or an infos file (by location).",
+        metavar="FILE",
+    ),
+]
+Cases = Annotated[Path | None, _flag("Write one row per scene as CSV.", metavar="FILE")]
 Workers = Annotated[
     int | None,
     _flag(
@@ -87,6 +96,9 @@ class ScoringFlags:
     pred_normalized: Annotated[bool, _flag("The same for the submission.", "--pred-normalized")] = (
         False
     )
+    ignore_token_prefix: Annotated[
+        bool, _flag("Pair tokens by the text after their last _.", "--ignore-token-prefix")
+    ] = False
 
     def settings(self) -> Settings:
         if self.roi_size is None:
@@ -109,19 +121,27 @@ class ScoringFlags:
             gt_normalized=self.gt_normalized,
             pred_normalized=self.pred_normalized,
             ignore_other_labels=self.ignore_other_labels,
+            ignore_token_prefix=self.ignore_token_prefix,
         )
         is_changed = self.greedy or self.norm != ScoringFlags.norm
         if is_changed and "norm" not in metric_of(settings).options:
             raise InputError("--norm and --greedy apply to --metric sospa alone")
         return settings
 
-    def require_unused(self) -> None:
-        """A stored result keeps the settings it was scored with."""
-        if self != ScoringFlags():
+    def stored(self, path: Path) -> tuple[Evaluation, Analysis | None]:
+        """Read a result file. It keeps its settings, but its tokens may yet meet other files'."""
+        from sospa_eval.io.result_file import read_result
+
+        if replace(self, ignore_token_prefix=False) != ScoringFlags():
             raise InputError(
                 "a result file is not scored again, so flags such as --roi-size and --metric do "
                 "not apply; to score a submission, give it with --gts"
             )
+        evaluation, analysis = read_result(path)
+        if self.ignore_token_prefix:
+            settings = replace(evaluation.settings, ignore_token_prefix=True)
+            evaluation = replace(evaluation, settings=settings)
+        return evaluation, analysis
 
     def _thresholds(self) -> list[float] | None:
         if self.thresholds is None:
@@ -130,14 +150,24 @@ class ScoringFlags:
 
 
 @dataclass(frozen=True)
-class ResamplingFlags:
+class IntervalFlags:
     groups: Annotated[
         Path | None,
-        _flag("JSON of each token's drive, to resample drives instead of scenes.", metavar="FILE"),
+        _flag(
+            "The drive of each scene: an *_infos_val.pkl, or JSON of {token: drive}.",
+            metavar="FILE",
+        ),
     ] = None
-    resamples: Annotated[int, _flag("Bootstrap draws.", metavar="N", min=1)] = 2000
+    resamples: Annotated[
+        int, _flag("Has no effect; kept for older scripts.", metavar="N", min=1)
+    ] = 2000
     confidence: Annotated[float, _flag("The level of intervals and tests.")] = 0.95
-    seed: Annotated[int, _flag("Seeds the draws.", metavar="N", min=0)] = 0
+    seed: Annotated[
+        int,
+        _flag(
+            "Decides how more than 200 scenes or drives are put into 200 folds.", metavar="N", min=0
+        ),
+    ] = 0
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -165,10 +195,14 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
+def protect_inputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
     existing = [path for path in inputs if path and path.exists()]
-    if output and output.exists() and any(map(output.samefile, existing)):
-        raise InputError(f"{output}: the output would replace an input")
+    written = [path for path in outputs if path]
+    for index, output in enumerate(written):
+        if output.exists() and any(map(output.samefile, existing)):
+            raise InputError(f"{output}: the output would replace an input")
+        if output.resolve() in (other.resolve() for other in written[:index]):
+            raise InputError(f"{output}: two outputs have this name")
 
 
 def _numbers(flag: str, text: str, separator: str, example: str) -> list[float]:

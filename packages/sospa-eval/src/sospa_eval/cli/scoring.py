@@ -4,11 +4,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
 import sospa_eval
 from sospa_eval.cli import console, options
-from sospa_eval.cli.options import ResamplingFlags, ScoringFlags
+from sospa_eval.cli.options import IntervalFlags, ScoringFlags
 from sospa_eval.errors import InputError
 from sospa_eval.records.settings import Settings, roi_text
 
@@ -17,13 +18,15 @@ def evaluate(
     gts: options.Truth,
     preds: options.Predictions,
     scoring: ScoringFlags,
-    resampling: ResamplingFlags,
+    intervals: IntervalFlags,
+    by: options.Slices = None,
     worst: options.Worst = 3,
     workers: options.Workers = None,
     output_dir: Annotated[
         Path, typer.Option(help="Where the result file goes, under a dated name.")
     ] = Path("test_light"),
     output: Annotated[Path | None, typer.Option(help="The result file's own path.")] = None,
+    cases: options.Cases = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Score a submission, say why, and write the result file."""
@@ -31,10 +34,10 @@ def evaluate(
     from sospa_eval.reporting.tables import evaluation_text
 
     settings = scoring.settings()
-    options.protect_inputs(output, gts, preds, resampling.groups)
+    options.protect_inputs([output, cases], gts, preds, intervals.groups, by)
     evaluation = score(gts, preds, settings, workers)
-    analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
-    console.print_warnings(analysis.mean.warnings)
+    analysis = sospa_eval.analyse(evaluation, worst=worst, by=by, **vars(intervals))
+    console.print_warnings([*analysis.warnings, *analysis.mean.warnings])
     output = output or _dated_path(output_dir, settings)
     sospa_eval.save_result(evaluation, output, analysis)
     if as_json:
@@ -42,6 +45,7 @@ def evaluate(
     else:
         console.print_result(evaluation_text(evaluation, analysis))
     console.print_written(output)
+    console.write_output(cases, lambda: _cases_csv(evaluation))
 
 
 def report(
@@ -52,24 +56,31 @@ def report(
     gts: options.OptionalTruth = None,
     preds: options.OptionalPredictions = None,
     output: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    cases: options.Cases = None,
     worst: options.Worst = 6,
-    resampling: ResamplingFlags,
+    by: options.Slices = None,
+    intervals: IntervalFlags,
     scoring: ScoringFlags,
     workers: options.Workers = None,
 ) -> None:
     """Write an HTML report. With --gts and --preds it draws the worst scenes."""
-    options.protect_inputs(output, result, gts, preds, resampling.groups)
+    from sospa_eval.pooling.analysis import ranked_scenes
+
+    options.protect_inputs([output, cases], result, gts, preds, intervals.groups, by)
     if result is not None:
-        scoring.require_unused()
-        evaluation = sospa_eval.load_result(result)
+        evaluation, analysis = scoring.stored(result)
     elif gts is not None and preds is not None:
-        evaluation = score(gts, preds, scoring.settings(), workers)
+        evaluation, analysis = score(gts, preds, scoring.settings(), workers), None
     else:
         raise InputError("give a result file, or --gts, --preds and --roi-size")
-    analysis = sospa_eval.analyse(evaluation, worst=worst, **vars(resampling))
-    console.print_warnings(analysis.mean.warnings)
+    if analysis and by is None and intervals == IntervalFlags(resamples=intervals.resamples):
+        analysis = msgspec.structs.replace(analysis, worst_scenes=ranked_scenes(evaluation)[:worst])
+    else:
+        analysis = sospa_eval.analyse(evaluation, worst=worst, by=by, **vars(intervals))
+    console.print_warnings([*analysis.warnings, *analysis.mean.warnings])
     sospa_eval.write_report(evaluation, output, gts=gts, preds=preds, analysis=analysis)
     console.print_written(output)
+    console.write_output(cases, lambda: _cases_csv(evaluation))
 
 
 def convert(
@@ -87,7 +98,7 @@ def convert(
             raise InputError(f"{output}: exists already; name it with --output to replace it")
     if output.suffix.lower() != ".json":
         raise InputError(f"{output}: the name must end in .json, to be read as JSON")
-    options.protect_inputs(output, gts)
+    options.protect_inputs([output], gts)
     console.print_result(f"Converted {convert_truth(gts, output)} scenes.")
     console.print_written(output)
 
@@ -97,6 +108,13 @@ def score(
 ) -> "sospa_eval.Evaluation":
     with console.progress(f"scoring {preds.name}") as advance:
         return sospa_eval.evaluate(gts, preds, settings, workers=workers, progress=advance)
+
+
+def _cases_csv(evaluation: "sospa_eval.Evaluation") -> str:
+    from sospa_eval.pooling.analysis import ranked_scenes
+    from sospa_eval.reporting.tables import case_table
+
+    return case_table(evaluation, ranked_scenes(evaluation)).csv()
 
 
 def _dated_path(folder: Path, settings: Settings) -> Path:

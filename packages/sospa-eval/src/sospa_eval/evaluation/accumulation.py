@@ -24,6 +24,7 @@ from sospa_eval.evaluation.batches import (
 from sospa_eval.io.files import collector_paused
 from sospa_eval.io.layouts import Data, open_predictions, open_truth
 from sospa_eval.io.loading import prediction_ids
+from sospa_eval.io.tokens import respelt
 from sospa_eval.records.results import Counts, Evaluation
 from sospa_eval.records.scenes import Rows
 from sospa_eval.records.settings import Settings, to_record
@@ -66,6 +67,9 @@ class Accumulator:
         settings = self.settings
         with collector_paused():
             truth, submission = open_truth(gts), open_predictions(preds)
+            if settings.ignore_token_prefix:
+                entries = respelt(submission.name, submission.entries, truth.entries)
+                submission = replace(submission, entries=entries)
             if not self._batches:
                 refuse_oversized_input(truth, submission, settings)
             self._batches += score_sources(truth, submission, settings, self._workers, progress)

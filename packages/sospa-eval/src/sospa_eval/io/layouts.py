@@ -4,7 +4,7 @@ Coordinates in JSON stay undecoded text until their scene is scored, which bound
 """
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
@@ -14,8 +14,9 @@ from msgspec import Raw
 from evalcore.schemas import FormatError, check_format_version
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, Key, decode_json, read_json
-from sospa_eval.io.pickles import read_pickle
-from sospa_eval.io.values import as_list, check_line_count, plain
+from sospa_eval.io.pickles import PICKLE_SUFFIXES, read_pickle
+from sospa_eval.io.tokens import by_token
+from sospa_eval.io.values import as_list, check_line_count
 
 Data = FilePath | Mapping[Any, Any]
 """A `.json`, `.pkl` or `.pickle` file, or what such a file would hold."""
@@ -88,7 +89,7 @@ def open_predictions(preds: Data) -> Source:
     if not isinstance(results, Mapping):
         return _maptr_source(name, results, scored=True)
     source = Source(name)
-    for token, scene in _by_token(name, results.items()):
+    for token, scene in by_token(name, results.items()):
         where = source.scene_name(token)
         vectors, scores, labels = _fields(scene, where, "vectors", "scores", "labels")
         source.entries[token] = Entry(
@@ -109,7 +110,7 @@ def open_truth(gts: Data) -> Source:
     if "format_version" in content:
         content = _converted_truth(name, content)
     source = Source(name, by_class=True)
-    for token, scene in _by_token(name, content.items()):
+    for token, scene in by_token(name, content.items()):
         source.entries[token] = _truth_entry(scene, source.scene_name(token))
     return source
 
@@ -121,7 +122,7 @@ def _content(data: Data, role: str, json_layout: Any) -> tuple[str, Mapping[Any,
         suffix = Path(data).suffix.lower()
     except TypeError:
         raise InputError(f"{role}: expected a file or a dict, not {type(data).__name__}") from None
-    if suffix not in (".json", ".pkl", ".pickle"):
+    if suffix not in (".json", *PICKLE_SUFFIXES):
         raise InputError(f"{data}: the file's name must end in .json, .pkl or .pickle")
     content = read_json(data, json_layout) if suffix == ".json" else read_pickle(data)
     return str(data), _mapping(content, str(data))
@@ -158,7 +159,7 @@ def _maptr_source(name: str, scenes: Any, *, scored: bool) -> Source:
         _fields(scene, f"{name}: scene {index}", "sample_token", "vectors")
         for index, scene in enumerate(scenes)
     )
-    for token, vectors in _by_token(name, listed):
+    for token, vectors in by_token(name, listed):
         lines = as_list(vectors, source.scene_name(token))
         try:
             source.entries[token] = Entry(*([line[key] for line in lines] for key in keys))
@@ -170,19 +171,6 @@ def _maptr_source(name: str, scenes: Any, *, scored: bool) -> Source:
             if type(line["type"]) is int and type(line.get("cls_name")) is str:
                 source.class_names[line["type"]] = line["cls_name"]
     return source
-
-
-def _by_token(name: str, scenes: Iterable[Any]) -> Iterator[tuple[str, Any]]:
-    """Tokens as text, so that a pickle's 7 meets JSON's "7"."""
-    seen = set()
-    for key, scene in scenes:
-        if not isinstance(value := plain(key), str | int):
-            raise InputError(f"{name}: the token {reprlib.repr(key)} is not text or a number")
-        token = str(value)
-        if token in seen:
-            raise InputError(f"{name}: {token!r} appears twice")
-        seen.add(token)
-        yield token, scene
 
 
 def _decoded(value: Any, layout: Any, where: str) -> Any:

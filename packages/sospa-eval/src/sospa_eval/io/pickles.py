@@ -14,6 +14,8 @@ import numpy as np
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, read_bytes
 
+PICKLE_SUFFIXES = (".pkl", ".pickle")
+
 
 def read_pickle(path: FilePath) -> Any:
     data = read_bytes(path)

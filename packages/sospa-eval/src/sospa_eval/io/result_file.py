@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -41,6 +42,8 @@ class _Details(msgspec.Struct):
     tokens: Annotated[list[str], msgspec.Meta(min_length=1)]
     rows: list[_StoredRows]
     rows_sha256: str
+    drives: dict[str, str] | None = None
+    analysis: Analysis | None = None
 
 
 class _Stored(msgspec.Struct):
@@ -51,7 +54,8 @@ class _Stored(msgspec.Struct):
 
 def summary(evaluation: Evaluation, analysis: Analysis | None) -> dict[str, Any]:
     """The file's content without the rows."""
-    settings, scores = evaluation.settings, evaluation.scores()
+    settings = evaluation.settings
+    slices = analysis.slices if analysis else {}
     return {
         "gts_path": evaluation.gts_name,
         "preds_path": evaluation.preds_name,
@@ -60,29 +64,45 @@ def summary(evaluation: Evaluation, analysis: Analysis | None) -> dict[str, Any]
         "timestamp": datetime.now().isoformat(timespec="seconds"),
         "num_scenes": len(evaluation.tokens),
         "categories": settings.class_ids,
-        settings.mean_name: scores.pop(settings.mean_name),
-        "results": scores,
+        **_as_stored(evaluation.scores()),
         "provenance": provenance(evaluation),
         "details": {
             "counts": evaluation.counts,
-            "warnings": evaluation.warnings,
+            "warnings": (*evaluation.warnings, *(analysis.warnings if analysis else ())),
             "band_results": evaluation.band_scores(),
+            "slice_results": {name: _as_stored(each.scores) for name, each in slices.items()},
             "analysis": analysis,
         },
     }
+
+
+def _as_stored(scores: dict[str, Any]) -> dict[str, Any]:
+    """The overall scores, and then those of the classes under `results`."""
+    classes = {name: values for name, values in scores.items() if isinstance(values, dict)}
+    return {key: scores[key] for key in scores if key not in classes} | {"results": classes}
 
 
 def save_result(evaluation: Evaluation, path: FilePath, analysis: Analysis | None = None) -> None:
     """Write the result file, whole or not at all, with an analysis if one is given."""
     document = summary(evaluation, analysis)
     rows = [_pack(each, evaluation.settings) for each in evaluation.rows]
-    checksum = _checksum(list(evaluation.tokens), rows)
-    document["details"] |= {"tokens": evaluation.tokens, "rows": rows, "rows_sha256": checksum}
+    checksum = _checksum(list(evaluation.tokens), rows, evaluation.drives)
+    document["details"] |= {
+        "tokens": evaluation.tokens,
+        "drives": evaluation.drives,
+        "rows": rows,
+        "rows_sha256": checksum,
+    }
     write_json(path, document)
 
 
 def load_result(path: FilePath) -> Evaluation:
     """Read a result file, ready to be analysed, compared or reported without matching again."""
+    return read_result(path)[0]
+
+
+def read_result(path: FilePath) -> tuple[Evaluation, Analysis | None]:
+    """A result, and its stored analysis. The intervals of version 1 were too narrow to reuse."""
     document = read_json(path, dict[str, msgspec.Raw])
     if "provenance" not in document:
         raise InputError(
@@ -93,7 +113,9 @@ def load_result(path: FilePath) -> Evaluation:
     fields = {key: decode_json(document[key], Any, str(path)) for key in keys if key in document}
     try:
         origin = Provenance.read(fields["provenance"], format=RESULT_FORMAT, newest=RESULT_VERSION)
-        return _evaluation(msgspec.convert(fields, _Stored), origin)
+        stored = msgspec.convert(fields, _Stored)
+        analysis = stored.details.analysis if origin.format_version > 1 else None
+        return _evaluation(stored, origin), analysis
     except FormatError as error:
         raise InputError(f"{path}: {error}") from error
     except (KeyError, ValueError, msgspec.ValidationError) as error:
@@ -102,10 +124,11 @@ def load_result(path: FilePath) -> Evaluation:
 
 def _evaluation(stored: _Stored, origin: Provenance) -> Evaluation:
     settings, details = from_record(origin.settings), stored.details
-    if _checksum(details.tokens, details.rows) != details.rows_sha256:
+    if _checksum(details.tokens, details.rows, details.drives) != details.rows_sha256:
         raise ValueError("the tokens and rows do not fit their checksum")
     if len(details.rows) != 1 + len(settings.bands):
         raise ValueError("the rows do not fit the bands")
+    of_analysis = details.analysis.warnings if details.analysis else ()
     return Evaluation(
         settings=settings,
         tokens=tuple(details.tokens),
@@ -114,13 +137,14 @@ def _evaluation(stored: _Stored, origin: Provenance) -> Evaluation:
         truth_fingerprint=origin.fingerprints["truth"],
         gts_name=stored.gts_path,
         preds_name=stored.preds_path,
-        warnings=tuple(details.warnings),
+        warnings=tuple(each for each in details.warnings if each not in of_analysis),
+        drives=details.drives,
         rows=tuple(_unpack(rows, len(details.tokens), settings) for rows in details.rows),
     )
 
 
-def _checksum(tokens: list[str], rows: list[_StoredRows]) -> str:
-    digest = hashlib.sha256("\n".join(tokens).encode())
+def _checksum(tokens: list[str], rows: list[_StoredRows], drives: dict[str, str] | None) -> str:
+    digest = hashlib.sha256("\n".join([*tokens, *chain(*(drives or {}).items())]).encode())
     for each in rows:
         for column in msgspec.structs.astuple(each):
             digest.update(column)

@@ -1,15 +1,14 @@
 """Why a score is what it is, and how far it could move. Nothing here matches again."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from evalcore.stats import Units, bootstrap_draws, percentile_estimate
+from evalcore.stats import estimate
 from sospa_eval._arrays import Flags
 from sospa_eval.errors import InputError
-from sospa_eval.io.groups import Groups, check_draws, resampling_units
+from sospa_eval.io.groups import Groups
 from sospa_eval.pooling.precision import curve, rank_class
-from sospa_eval.pooling.scores import class_statistics, pool_scores, pooling_of
+from sospa_eval.pooling.scores import pool_scores, pooling_of
+from sospa_eval.pooling.study import Samples, study_of
 from sospa_eval.records.results import (
     Analysis,
     BandAnalysis,
@@ -17,9 +16,9 @@ from sospa_eval.records.results import (
     Curve,
     Evaluation,
     SceneErrors,
+    SliceAnalysis,
 )
-from sospa_eval.records.scenes import Rows
-from sospa_eval.records.settings import Settings, band_text
+from sospa_eval.records.settings import Settings
 
 
 def analyse(
@@ -30,36 +29,63 @@ def analyse(
     confidence: float = 0.95,
     seed: int = 0,
     worst: int = 6,
+    by: Groups | None = None,
 ) -> Analysis:
-    """Explain a result, and give its scores percentile bootstrap intervals.
+    """Explain a result, and give each of its scores an interval.
 
     Args:
-        groups: A group for each token, as a dict or a JSON file. Whole groups are then resampled
-            instead of scenes, which is right when scenes are frames of a few drives.
+        groups: The drive of each token, as a dict, a JSON file or an infos file. Drives are then
+            the independent units. Without it they are the result's own `drives`, or the scenes.
+        resamples: Has no effect, because the jackknife draws nothing.
+        seed: Deals the units to 200 folds, if there are more than 200.
         worst: How many of the worst scenes to list.
+        by: The slices to score too: `{token or drive: name or [names]}`, or a file.
     """
-    check_draws(resamples, confidence, seed)
     if worst < 0:
         raise InputError(f"the number of worst scenes cannot be negative; got {worst}")
-    settings, rows = evaluation.settings, evaluation.rows[0]
-    units = resampling_units(evaluation.tokens, groups)
-    whole, *bands = (
-        _intervals(each, units, settings, resamples, confidence, seed) for each in evaluation.rows
-    )
-    split = pooling_of(settings).causes
-    causes = split(rows, settings) if split else [None] * len(whole.classes)
-    classes = {
-        name: ClassAnalysis(score=score, curves=_curves(rows, label, settings), parts=parts)
-        for label, ((name, score), parts) in enumerate(
-            zip(whole.classes.items(), causes, strict=True)
+    study = study_of(evaluation, groups, by, resamples, confidence, seed)
+    settings, pooling = evaluation.settings, pooling_of(evaluation.settings)
+
+    def intervals(samples: Samples) -> BandAnalysis:
+        parts = {name: estimate(each, confidence=confidence) for name, each in samples.items()}
+        return BandAnalysis(mean=parts.pop(settings.mean_name), classes=parts)
+
+    slices, warnings = {}, list(study.warnings)
+    for name, rows, samples in study.sliced(evaluation):
+        found = intervals(samples)
+        slices[name] = SliceAnalysis(
+            mean=found.mean,
+            classes=found.classes,
+            num_scenes=len(rows.pred_counts),
+            scores=pool_scores(rows, settings),
         )
-    }
+        warnings += pooling.warnings(rows, settings, f" in the slice {name!r}")
+    whole, curves = intervals(study.whole(evaluation)), class_curves(evaluation)
+    causes = pooling.causes(evaluation.rows[0], settings) if pooling.causes else None
     return Analysis(
         mean=whole.mean,
-        classes=classes,
-        bands=dict(zip(map(band_text, settings.bands), bands, strict=True)),
-        worst_scenes=_worst_scenes(evaluation, confident(rows, list(classes.values())), worst),
+        classes={
+            name: ClassAnalysis(
+                score=score, curves=curves.get(name, []), parts=causes[index] if causes else None
+            )
+            for index, (name, score) in enumerate(whole.classes.items())
+        },
+        bands={name: intervals(samples) for name, samples in study.bands(evaluation).items()},
+        worst_scenes=ranked_scenes(evaluation)[:worst] if worst else [],
+        slices=slices,
+        warnings=tuple(warnings),
     )
+
+
+def class_curves(evaluation: Evaluation) -> dict[str, list[Curve]]:
+    settings, curves = evaluation.settings, {}
+    for label, name in enumerate(settings.class_ids):
+        ranking = rank_class(evaluation.rows[0], label)
+        curves[name] = [
+            curve(ranking.scores, hits, ranking.truth, threshold)
+            for hits, threshold in zip(ranking.hits, settings.used_thresholds, strict=True)
+        ]
+    return curves
 
 
 def middle_threshold(settings: Settings) -> int:
@@ -68,48 +94,20 @@ def middle_threshold(settings: Settings) -> int:
     return thresholds.index(sorted(thresholds)[len(thresholds) // 2])
 
 
-def confident(rows: Rows, classes: Sequence[ClassAnalysis]) -> Flags:
+def confident(evaluation: Evaluation) -> Flags:
     """`(rows, thresholds)`: whether the score reaches its class's best cut-off, if there is one."""
     cutoffs = [
-        [-np.inf if each.best_cutoff is None else each.best_cutoff for each in analysis.curves]
-        for analysis in classes
+        [-np.inf if each.best_cutoff is None else each.best_cutoff for each in curves]
+        for curves in class_curves(evaluation).values()
     ]
+    rows = evaluation.rows[0]
     return np.asarray(rows.score[:, None] >= np.array(cutoffs)[rows.label])
 
 
-def _intervals(
-    rows: Rows, units: Units, settings: Settings, resamples: int, confidence: float, seed: int
-) -> BandAnalysis:
-    statistics = class_statistics(rows, units, settings)
-    draws = bootstrap_draws(
-        lambda weights: np.column_stack([each(weights) for each in statistics]),
-        units,
-        resamples=resamples,
-        seed=seed,
-    )
-    scores, key = pool_scores(rows, settings), pooling_of(settings).keys[0]
-    return BandAnalysis(
-        mean=percentile_estimate(
-            scores[settings.mean_name], draws.mean(axis=1), units, confidence=confidence
-        ),
-        classes={
-            name: percentile_estimate(scores[name][key], column, units, confidence=confidence)
-            for name, column in zip(settings.class_ids, draws.T, strict=True)
-        },
-    )
-
-
-def _curves(rows: Rows, label: int, settings: Settings) -> list[Curve]:
-    ranking = rank_class(rows, label)
-    return [
-        curve(ranking.scores, hits, ranking.truth, threshold)
-        for hits, threshold in zip(ranking.hits, settings.used_thresholds, strict=True)
-    ]
-
-
-def _worst_scenes(evaluation: Evaluation, kept: Flags, count: int) -> list[SceneErrors]:
+def ranked_scenes(evaluation: Evaluation) -> list[SceneErrors]:
+    """Every scene, the worst first."""
     settings, rows, tokens = evaluation.settings, evaluation.rows[0], evaluation.tokens
-    scene = rows.scene
+    scene, kept = rows.scene, confident(evaluation)
     matched, false = (
         np.array([np.bincount(scene[column], minlength=len(tokens)) for column in flags.T])
         for flags in (kept & rows.matched, kept & ~rows.matched)
@@ -125,5 +123,5 @@ def _worst_scenes(evaluation: Evaluation, kept: Flags, count: int) -> list[Scene
             missed=int(missed[middle, index]),
             false=int(false[middle, index]),
         )
-        for index in np.lexsort((np.array(tokens), -errors))[:count]
+        for index in np.lexsort((np.array(tokens), -errors))
     ]

@@ -1,4 +1,4 @@
-"""Scores as functions of how often each scene or group is drawn."""
+"""Scores as functions of a weight for each scene or group, so that any can be left out."""
 
 import numpy as np
 
@@ -13,27 +13,35 @@ from sospa_eval.records.settings import Settings
 _DRAWS_AT_ONCE = 32  # enough to vectorise, few enough for the weights to stay in cache
 
 
-def ap_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
-    return [_ap_statistic(rows, units, label) for label in range(len(settings.class_ids))]
+def ap_statistic(rows: Rows, settings: Settings, units: Units) -> Statistic:
+    classes = [class_ap(rows, units, label) for label in range(len(settings.class_ids))]
+    return lambda weights: _with_mean(np.column_stack([each(weights) for each in classes]))
 
 
-def pld_statistics(rows: Rows, units: Units, settings: Settings) -> list[Statistic]:
-    return [_pld_statistic(sums, units, settings) for sums in np.moveaxis(scene_sums(rows), 2, 0)]
-
-
-def _pld_statistic(sums: Floats, units: Units, settings: Settings) -> Statistic:
-    by_unit = np.zeros((units.count, len(sums), sums.shape[2]))
-    np.add.at(by_unit, units.index, sums.swapaxes(0, 1))
+def pld_statistic(rows: Rows, settings: Settings, units: Units) -> Statistic:
+    by_unit = unit_sums(scene_sums(rows).swapaxes(0, 1), units)
 
     def pld(weights: Floats) -> Floats:
-        drawn = Sums(*np.tensordot(weights, by_unit, axes=1).swapaxes(0, 1))
-        cost = pool_pld(drawn, settings.norm, settings.used_thresholds).cost
-        return np.asarray(cost.mean(axis=1))
+        drawn = Sums(*np.einsum("du,uf...->fd...", weights, by_unit))
+        return _with_mean(
+            pool_pld(drawn, settings.norm, settings.used_thresholds).cost.mean(axis=2)
+        )
 
     return pld
 
 
-def _ap_statistic(rows: Rows, units: Units, label: int) -> Statistic:
+def unit_sums(of_scenes: Floats, units: Units) -> Floats:
+    sums = np.zeros((units.count, *of_scenes.shape[1:]))
+    np.add.at(sums, units.index, of_scenes)
+    return sums
+
+
+def _with_mean(classes: Floats) -> Floats:
+    return np.column_stack([classes.mean(axis=1), classes])
+
+
+def class_ap(rows: Rows, units: Units, label: int) -> Statistic:
+    """One class's AP, as a mean over thresholds."""
     ranking = rank_class(rows, label)
     # Misses below the last hit add no area.
     ranked = np.flatnonzero(ranking.hits.any(axis=0)).max(initial=-1) + 1

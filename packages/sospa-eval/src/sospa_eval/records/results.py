@@ -11,7 +11,7 @@ from sospa_eval.records.scenes import Rows
 from sospa_eval.records.settings import Settings, band_text, metric_of, to_record
 
 RESULT_FORMAT = "sospa-eval/result"
-RESULT_VERSION = 1
+RESULT_VERSION = 2
 
 
 class Counts(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +44,7 @@ class Evaluation:
         truth_fingerprint: A digest of the truth's lines, whatever their file format or scene order.
         warnings: Everything doubtful about the input.
         rows: Each prediction's match, for whole scenes and then each band. The layout is internal.
+        drives: For C-mAP and OpenLane-V2, each token's drive, with the frames in order.
     """
 
     settings: Settings
@@ -55,6 +56,7 @@ class Evaluation:
     preds_name: str
     warnings: tuple[str, ...]
     rows: tuple[Rows, ...] = field(repr=False)
+    drives: dict[str, str] | None = field(default=None, repr=False)
 
     def scores(self) -> dict[str, Any]:
         """Counts and values for each class, then `"mPLD"` or `"mAP"`."""
@@ -129,6 +131,13 @@ class BandAnalysis(msgspec.Struct, frozen=True, kw_only=True):
     classes: dict[str, Estimate]
 
 
+class SliceAnalysis(BandAnalysis, frozen=True, kw_only=True):
+    """The scores of some of the scenes. `scores` has the layout of `Evaluation.scores()`."""
+
+    num_scenes: int
+    scores: dict[str, Any]
+
+
 class SceneErrors(msgspec.Struct, frozen=True, kw_only=True):
     """One scene's lines at the middle threshold, with each class cut off at its best F1.
 
@@ -145,12 +154,18 @@ class SceneErrors(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Analysis(msgspec.Struct, frozen=True, kw_only=True):
-    """The mean over classes with its interval, then each class, each band and the worst scenes."""
+    """The overall score with its interval, then each class, band and slice, and the worst scenes.
+
+    Attributes:
+        warnings: What is doubtful about the independent unit, or about the slices.
+    """
 
     mean: Estimate
     classes: dict[str, ClassAnalysis]
     bands: dict[str, BandAnalysis]
     worst_scenes: list[SceneErrors]
+    slices: dict[str, SliceAnalysis] = {}
+    warnings: tuple[str, ...] = ()
 
 
 def _pooled(rows: Rows, settings: Settings) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from sospa_eval.types import MetricsNormType
 if TYPE_CHECKING:
     from sospa_eval.scoring.metrics import Metric
 
+_SINCE_VERSION_2 = ("ignore_token_prefix",)
 _AXES = re.compile(r"(-?)([xy]),?(-?)(?!\2)[xy]")
 READING_SETTINGS = (
     "categories",
@@ -30,6 +31,7 @@ READING_SETTINGS = (
     "gt_normalized",
     "pred_normalized",
     "ignore_other_labels",
+    "ignore_token_prefix",
 )
 """These say how a file is written, so results that differ in them can still be compared."""
 
@@ -56,6 +58,7 @@ class Settings:
         gt_normalized: Whether the truth's x and y run from 0 to 1 across the region.
         pred_normalized: The same for the predictions.
         ignore_other_labels: Drop and count lines of unlisted classes, as `"maptr"` always does.
+        ignore_token_prefix: Pair tokens by the text after their last `_`.
     """
 
     roi_size: Sequence[float] = (60, 30)
@@ -74,6 +77,7 @@ class Settings:
     gt_normalized: bool = False
     pred_normalized: bool = False
     ignore_other_labels: bool = False
+    ignore_token_prefix: bool = False
 
     def __post_init__(self) -> None:
         # Own copies, so that equal settings compare equal and cannot change under a run.
@@ -181,7 +185,8 @@ def to_record(settings: Settings) -> dict[str, Any]:
 
 def from_record(record: Mapping[str, Any]) -> Settings:
     try:
-        values = {field.name: record[field.name] for field in fields(Settings)}
+        added = {name: getattr(Settings, name) for name in _SINCE_VERSION_2}
+        values = {field.name: (added | dict(record))[field.name] for field in fields(Settings)}
         values["categories"] = {name: record["categories"][name] for name in record["classes"]}
         values["bands"] = [
             (near, math.inf if far is None else far) for near, far in record["bands"]

@@ -1,5 +1,6 @@
 """A scene's lines, sorted by what became of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sospa_eval.evaluation.batches import batched_tokens, truth_digests
 from sospa_eval.io.layouts import Data, Source, open_predictions, open_truth
 from sospa_eval.io.loading import load_predictions, load_truth
 from sospa_eval.pooling.analysis import confident, middle_threshold
-from sospa_eval.records.results import Analysis, Evaluation
+from sospa_eval.records.results import Evaluation
 from sospa_eval.records.scenes import Scenes
 
 
@@ -23,18 +24,18 @@ class SceneLines(NamedTuple):
     below_cutoff: list[Floats]
 
 
-def worst_scene_lines(
-    evaluation: Evaluation, analysis: Analysis, gts: Data, preds: Data
+def scene_lines(
+    evaluation: Evaluation, tokens: Sequence[str], gts: Data, preds: Data
 ) -> list[SceneLines]:
-    """Read the worst scenes again, and sort their lines by the stored matches."""
+    """Read some scenes again, and sort their lines by the stored matches."""
     settings, rows = evaluation.settings, evaluation.rows[0]
     truth_source, submission = open_truth(gts), open_predictions(preds)
     _require_same_truth(truth_source, evaluation)
     column = middle_threshold(settings)
-    kept_rows = confident(rows, list(analysis.classes.values()))[:, column]
+    kept_rows = confident(evaluation)[:, column]
     offsets = offsets_of(rows.pred_counts)
     scenes = []
-    for token in (scene.token for scene in analysis.worst_scenes):
+    for token in tokens:
         index = evaluation.tokens.index(token)
         span = slice(offsets[index], offsets[index + 1])
         truth = load_truth(truth_source, [token], settings).scenes

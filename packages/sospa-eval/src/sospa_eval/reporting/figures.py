@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from evalcore.schemas import Estimate
 from evalcore.tables import printable
 from sospa_eval.pooling.precision import RECALL_LEVELS
 from sospa_eval.records.results import Analysis, Curve
@@ -23,9 +24,9 @@ _PURPLE, _SKY = "#cc79a7", "#56b4e9"
 _CYCLE = (_BLUE, _ORANGE, _GREEN, _PURPLE, _SKY, _VERMILION)
 _DASHES = ("-", "--", "-.", ":")
 _LINE_STYLES: dict[str, dict[str, Any]] = {
-    "below_cutoff": {"label": "below cut-off", "color": "#dde1e5", "linewidth": 0.6},
-    "found_truth": {"label": "truth, found", "color": "#a9b2ba", "linewidth": 4},
-    "missed": {"label": "truth, missed", "color": _ORANGE, "linewidth": 4},
+    "below_cutoff": {"label": "low score", "color": "#dde1e5", "linewidth": 0.6},
+    "found_truth": {"label": "true, found", "color": "#a9b2ba", "linewidth": 4},
+    "missed": {"label": "true, missed", "color": _ORANGE, "linewidth": 4},
     "matched": {"label": "matched", "color": _BLUE, "linewidth": 1.4},
     "false": {"label": "false", "color": "#8a1c5c", "linewidth": 1.6, "linestyle": "--"},
 }
@@ -53,23 +54,41 @@ def parts_picture(analysis: Analysis) -> str:
     values = np.array(
         [msgspec.structs.astuple(each.parts) for each in classes.values() if each.parts]
     )
-    figure = Figure(figsize=(8, 1.2 + 0.35 * len(classes)), layout="constrained")
+    figure = Figure(figsize=(5.6, 1.5 + 0.35 * len(classes)), layout="constrained")
     axes = figure.subplots()
     places, lefts = np.arange(len(classes)), values.cumsum(axis=1) - values
     for part, name in enumerate(PART_NAMES):
         axes.barh(places, values[:, part], left=lefts[:, part], color=_CYCLE[part], label=name)
     axes.set_yticks(places, [printable(name)[:30] for name in classes], parse_math=False)
     axes.invert_yaxis()
-    axes.set_xlabel("PLD_cost")
+    axes.set_xlabel("cost (lower is better)")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(PART_NAMES), frameon=False, fontsize=9)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
+    return _data_uri(figure)
+
+
+def intervals_picture(estimates: Mapping[str, Estimate], label: str, zero: bool = False) -> str:
+    """Values with their intervals, one per row; with a line at zero if they are differences."""
+    figure = Figure(figsize=(5.6, 1 + 0.32 * len(estimates)), layout="constrained")
+    axes = figure.subplots()
+    for place, each in enumerate(estimates.values()):
+        value, *ends = np.array([each.value, each.low, each.high], dtype=float)
+        axes.plot(ends, [place, place], color=_BLUE, linewidth=2)
+        axes.plot(value, place, "o", color=_BLUE, clip_on=False)
+    if zero:
+        axes.axvline(0, color="#56606a", linewidth=0.8)
+    names = [printable(name)[:30] for name in estimates]
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
+    axes.locator_params(axis="x", nbins=5)
+    axes.spines[["top", "right"]].set_visible(False)
     return _data_uri(figure)
 
 
 def scene_picture(lines: SceneLines, roi_size: Sequence[float]) -> str:
     """One scene from above, with the region's outline and the vehicle at the origin."""
     length, width = roi_size
-    height = float(np.clip(5.8 * width / length, 2, 6)) + 0.9
+    height = float(np.clip(5.8 * width / length, 2, 6)) + 1.1
     figure = Figure(figsize=(6.4, height), layout="constrained")
     axes = figure.subplots()
     corner = (-length / 2, -width / 2)
@@ -79,7 +98,7 @@ def scene_picture(lines: SceneLines, roi_size: Sequence[float]) -> str:
     axes.plot(0, 0, "k>", markersize=7)
     axes.margins(0.02)
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)", frame_on=False)
-    figure.legend(loc="outside upper center", ncols=len(_LINE_STYLES), frameon=False, fontsize=8)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=10)
     return _data_uri(figure)
 
 

@@ -1,83 +1,98 @@
 """Several submissions in one table for a paper."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
-from evalcore.schemas import PairedComparison
-from evalcore.tables import Cell, Table, p_value_text
-from sospa_eval.pooling.scores import pooling_of
+from msgspec.structs import replace
+
+from evalcore.papers import PaperFormat, paper_table
+from evalcore.schemas import Estimate, PairedComparison, Ranking
+from evalcore.tables import Cell, Table, latex_text, markdown_text, p_value_text
 from sospa_eval.records.results import Evaluation
-from sospa_eval.records.settings import metric_of
-from sospa_eval.reporting.tables import method_text, verdict_text
+from sospa_eval.records.settings import Settings, metric_of
+from sospa_eval.reporting.tables import method_text
 
 
-class Standing(NamedTuple):
-    """One submission's scores by column title, and its comparison unless it is the baseline."""
+def columns(by_metric: Sequence[tuple[Settings, Sequence[Ranking]]]) -> list[Ranking]:
+    """The metrics' columns side by side, under names that tell them apart."""
+    if len(by_metric) == 1:
+        return list(by_metric[0][1])
+    means = [settings.mean_name for settings, _ in by_metric]
+    renamed = []
+    for settings, rankings in by_metric:
+        mean = settings.mean_name
+        title = mean if means.count(mean) == 1 else f"{mean} {metric_of(settings).name}"
+        renamed += [
+            replace(
+                each, metric=f"{title} {each.metric.removeprefix(mean + ' ')}" if index else title
+            )
+            for index, each in enumerate(rankings)
+        ]
+    return renamed
 
-    name: str
-    scores: dict[str, float]
-    comparison: PairedComparison | None
 
+def table_text(
+    rankings: Sequence[Ranking],
+    differences: Mapping[str, PairedComparison | None],
+    examples: Sequence[Evaluation],
+    format: PaperFormat,
+    percent: bool,
+) -> str:
+    """The table, with how its metrics were measured.
 
-def standings(
-    evaluations: Mapping[str, Evaluation], comparisons: Mapping[str, PairedComparison]
-) -> list[Standing]:
-    return [
-        Standing(name, _columns(evaluation), comparisons.get(name))
-        for name, evaluation in evaluations.items()
-    ]
-
-
-def caption(rows: list[Standing], evaluation: Evaluation) -> str:
-    better = "higher" if metric_of(evaluation.settings).higher_is_better else "lower"
-    text = f"{method_text(evaluation)}; {better} is better."
-    for difference in [row.comparison.difference for row in rows if row.comparison][:1]:
-        text += (
-            f" Differences from the baseline have {difference.confidence * 100:g}% intervals from "
-            f"resampling {difference.n_units} {difference.unit}s; p is Holm-corrected."
+    Args:
+        differences: Each system against the baseline, whose own entry is None; or nothing.
+        examples: One result of each metric.
+    """
+    text = paper_table(rankings, format=format, percent=percent)
+    scale = 100 if percent and rankings[0].is_fraction else 1
+    if format == "csv":
+        return _csv(text, rankings, differences, scale)
+    parts = [text]
+    if differences:
+        rows = [
+            [name, _scaled(each, scale).text("+.4g"), p_value_text(each.p_adjusted), _verdict(each)]
+            if each
+            else [name, "", "", _verdict(each)]
+            for name, each in differences.items()
+        ]
+        table = Table(
+            ["system", f"difference in {rankings[0].metric}", "p (Holm)", "verdict"],
+            rows,
+            right=(1, 2),
         )
-    return text
+        parts.append(table.latex() if format == "latex" else table.markdown())
+    for method in map(method_text, examples):
+        parts.append(f"% {latex_text(method)}" if format == "latex" else markdown_text(method))
+    return "\n\n".join(parts)
 
 
-def as_markdown(rows: list[Standing], note: str) -> str:
-    return f"{_table(rows).markdown()}\n\n{note}"
+def _csv(
+    text: str,
+    rankings: Sequence[Ranking],
+    differences: Mapping[str, PairedComparison | None],
+    scale: int,
+) -> str:
+    """Programs written for release 1.0 read the first title, and the last five columns."""
+    header, *lines = text.split("\n")
+    added: list[list[Cell]] = []
+    for system in dict.fromkeys(name for each in rankings for name in each.estimates):
+        if each := differences.get(system):
+            change = _scaled(each, scale)
+            added.append([change.value, change.low, change.high, each.p_adjusted, _verdict(each)])
+        else:
+            added.append(["", "", "", "", _verdict(None) if system in differences else ""])
+    more = Table(["difference", "low", "high", "p_holm", "verdict"], added).csv().split("\n")
+    lines.insert(0, header.replace("system", "submission", 1))
+    return "\n".join(map(",".join, zip(lines, more, strict=True)))
 
 
-def as_latex(rows: list[Standing], note: str) -> str:
-    return rf"% Needs \usepackage{{booktabs}}. {note}" + f"\n{_table(rows).latex()}"
+def _scaled(comparison: PairedComparison, scale: int) -> Estimate:
+    change = comparison.difference
+    value, low, high = (
+        None if n is None else n * scale for n in (change.value, change.low, change.high)
+    )
+    return replace(change, value=value, low=low, high=high)
 
 
-def as_csv(rows: list[Standing]) -> str:
-    """Numbers in full, each in a cell of its own."""
-    cells = []
-    for name, scores, comparison in rows:
-        judged: list[Cell] = ["", "", "", "", "baseline"]
-        if comparison:
-            change = comparison.difference
-            judged = [change.value, change.low, change.high, comparison.p_adjusted]
-            judged.append(verdict_text(comparison))
-        cells.append([name, *scores.values(), *judged])
-    header = ["submission", *rows[0].scores, "difference", "low", "high", "p_holm", "verdict"]
-    return Table(header, cells).csv()
-
-
-def _columns(evaluation: Evaluation) -> dict[str, float]:
-    settings, scores = evaluation.settings, evaluation.scores()
-    mean = settings.mean_name
-    return {
-        **{name: scores[name][pooling_of(settings).keys[0]] for name in settings.class_ids},
-        **{f"{mean} {band}": each[mean] for band, each in evaluation.band_scores().items()},
-        mean: scores[mean],
-    }
-
-
-def _table(rows: list[Standing]) -> Table:
-    cells = []
-    for name, scores, comparison in rows:
-        judged = ["", "", "baseline"]
-        if comparison:
-            p_value = p_value_text(comparison.p_adjusted)
-            judged = [comparison.difference.text("+.4f"), p_value, verdict_text(comparison)]
-        cells.append([name, *(f"{value:.4f}" for value in scores.values()), *judged])
-    header = ["submission", *rows[0].scores, "difference", "p (Holm)", "verdict"]
-    return Table(header, cells, right=range(1, len(header) - 1))
+def _verdict(comparison: PairedComparison | None) -> str:
+    return comparison.verdict.replace("_", " ") if comparison else "baseline"

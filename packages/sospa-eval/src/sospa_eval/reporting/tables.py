@@ -1,7 +1,7 @@
-"""The tables that the terminal and the report both show."""
+"""The tables and sentences that the terminal and the reports show."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -11,46 +11,53 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from evalcore.schemas import Estimate, PairedComparison
-from evalcore.tables import Table, p_value_text, printable
+from evalcore.gates import Gate
+from evalcore.schemas import Estimate
+from evalcore.tables import Cell, Table, printable
 from sospa_eval.comparison import Comparison
-from sospa_eval.pooling.analysis import middle_threshold
-from sospa_eval.pooling.scores import pooling_of
-from sospa_eval.records.results import Analysis, Evaluation, PldParts
-from sospa_eval.records.settings import Settings, resampling_text, roi_text
+from sospa_eval.pooling.analysis import middle_threshold, ranked_scenes
+from sospa_eval.pooling.scores import pooling_of, score_labels
+from sospa_eval.records.results import Analysis, Evaluation, SceneErrors
+from sospa_eval.records.settings import Settings, metric_of, resampling_text, roi_text
 
-PART_NAMES = [name.replace("_", " ") for name in PldParts.__struct_fields__]
-
-
-def figures_table(header: list[str], rows: list[list[str]]) -> Table:
-    """A table whose first column names the row, and whose others hold figures."""
-    return Table(header, rows, right=range(1, len(header)))
+PART_NAMES = ["wrong position", "missed lines", "false lines", "low confidence", "unpaired points"]
+"""The fields of `PldParts` in plain words."""
 
 
 def score_table(scores: Mapping[str, Any], settings: Settings) -> Table:
     """The original evaluator's table."""
-    stems = pooling_of(settings).keys
     suffixes = [*(f"@{threshold}" for threshold in settings.used_thresholds), ""]
+    stems = pooling_of(settings).keys
     keys = ["num_preds", "num_gts", *(stem + suffix for stem in stems for suffix in suffixes)]
-    values = np.array([[scores[name][key] for key in keys] for name in settings.class_ids])
-    named = [*zip(settings.class_ids, values, strict=True), ("average", values.mean(axis=0))]
-    return figures_table(
+    values = np.array(
+        [[scores[name].get(key, np.nan) for key in keys] for name in settings.class_ids]
+    )
+    named = [*zip(settings.class_ids, values, strict=True)]
+    if pooling_of(settings).parts is None:
+        named.append(("average", values.mean(axis=0)))
+    return _figures(
         ["category", *keys],
         [[name, *(str(int(count)) for count in row[:2]), *_fixed(row[2:])] for name, row in named],
     )
 
 
 def interval_table(analysis: Analysis, settings: Settings) -> Table:
-    """Each class and the mean, for whole scenes and for each band."""
-    bands = analysis.bands.values()
+    """Each class and the overall score, for whole scenes and for each band."""
+    bands, labels = analysis.bands.values(), score_labels(settings)
     rows = [
-        [name, each.score.text(), *(band.classes[name].text() for band in bands)]
+        [labels[name], each.score.text(), *(band.classes[name].text() for band in bands)]
         for name, each in analysis.classes.items()
     ]
     means = [settings.mean_name, analysis.mean.text(), *(band.mean.text() for band in bands)]
-    return figures_table(
-        ["category", pooling_of(settings).keys[0], *analysis.bands], [*rows, means]
-    )
+    return _figures(["score", "whole scenes", *analysis.bands], [*rows, means])
+
+
+def slice_table(analysis: Analysis, settings: Settings) -> Table:
+    rows = [
+        [name, str(each.num_scenes), each.mean.text(), *(n.text() for n in each.classes.values())]
+        for name, each in analysis.slices.items()
+    ]
+    return _figures(["slice", "scenes", *score_labels(settings)], rows)
 
 
 def parts_table(analysis: Analysis) -> Table:
@@ -59,7 +66,7 @@ def parts_table(analysis: Analysis) -> Table:
         for name, each in analysis.classes.items()
         if each.parts
     ]
-    return figures_table(["category", *PART_NAMES, "PLD_cost"], rows)
+    return _figures(["class", *PART_NAMES, "total"], rows)
 
 
 def cutoff_table(analysis: Analysis, columns: Iterable[int]) -> Table:
@@ -72,33 +79,48 @@ def cutoff_table(analysis: Analysis, columns: Iterable[int]) -> Table:
         ]
         for column in columns
         for name, each in analysis.classes.items()
-        for curve in [each.curves[column]]
+        for curve in each.curves[column : column + 1]
     ]
-    return figures_table(
-        ["category", "threshold", "score cut-off", "F1", "precision", "recall"], rows
-    )
+    return _figures(["class", "threshold", "score cut-off", "F1", "precision", "recall"], rows)
 
 
-def worst_table(analysis: Analysis) -> Table:
-    rows = [
-        [scene.token, f"{scene.error:.3g}", str(scene.matched), str(scene.missed), str(scene.false)]
-        for scene in analysis.worst_scenes
+def scene_counts(scene: SceneErrors, settings: Settings) -> dict[str, int]:
+    return {"matched": scene.matched, "missed": scene.missed, "false": scene.false}
+
+
+def case_table(evaluation: Evaluation, scenes: list[SceneErrors]) -> Table:
+    """One row per scene, with numbers in full."""
+    settings = evaluation.settings
+    counted = [*scene_counts(scenes[0], settings)] if scenes else []
+    rows: list[list[Cell]] = [
+        [scene.token, scene.error, *scene_counts(scene, settings).values()] for scene in scenes
     ]
-    return figures_table(["token", "error", "matched", "missed", "false"], rows)
+    return _figures(["token", f"error: {pooling_of(settings).scene_error_label}", *counted], rows)
 
 
-def comparison_table(comparisons: Iterable[PairedComparison]) -> Table:
-    rows = [
-        [
-            each.metric,
-            *_fixed([each.baseline, each.candidate]),
-            each.difference.text("+.4f"),
-            p_value_text(each.p_adjusted),
-            verdict_text(each),
-        ]
-        for each in comparisons
-    ]
-    return figures_table(["metric", "baseline", "candidate", "difference", "p", "verdict"], rows)
+def changed_scenes(
+    baseline: Evaluation, candidate: Evaluation
+) -> list[tuple[SceneErrors, SceneErrors]]:
+    """Each scene in both results, with the largest change of its error first."""
+    after = {scene.token: scene for scene in ranked_scenes(candidate)}
+    pairs = [(scene, after[scene.token]) for scene in ranked_scenes(baseline)]
+    return sorted(pairs, key=lambda pair: (-abs(pair[1].error - pair[0].error), pair[0].token))
+
+
+def change_table(pairs: list[tuple[SceneErrors, SceneErrors]], settings: Settings) -> Table:
+    titles = ["error", *scene_counts(pairs[0][0], settings)]
+    rows: list[list[Cell]] = []
+    for pair in pairs:
+        sides = ([scene.error, *scene_counts(scene, settings).values()] for scene in pair)
+        side_by_side = [value for both in zip(*sides, strict=True) for value in both]
+        rows.append([pair[0].token, pair[1].error - pair[0].error, *side_by_side])
+    both = (f"{title} {side}" for title in titles for side in "AB")
+    return _figures(["token", "change in error (B-A)", *both], rows)
+
+
+def gate_of(comparison: Comparison, baseline: str, candidate: str) -> Gate:
+    notes = [f"The tests treat {_units(comparison.mean.difference)} as independent."]
+    return Gate(comparison.checks, baseline=baseline, candidate=candidate, notes=notes)
 
 
 def score_text(scores: dict[str, Any], settings: Settings) -> str:
@@ -117,11 +139,18 @@ def score_text(scores: dict[str, Any], settings: Settings) -> str:
 
 def evaluation_text(evaluation: Evaluation, analysis: Analysis) -> str:
     settings = evaluation.settings
+    worst = case_table(evaluation, analysis.worst_scenes)
+    rounded = [[token, f"{error:.3g}", *counts] for token, error, *counts in worst.rows]
     sections = {
-        interval_text(analysis.mean): interval_table(analysis, settings),
-        "PLD by cause": parts_table(analysis),
-        "Score cut-offs with the highest F1": cutoff_table(analysis, [middle_threshold(settings)]),
-        f"Worst scenes, {worst_text(settings)}": worst_table(analysis),
+        f"{interval_text(analysis.mean)} {direction_text(settings)}": interval_table(
+            analysis, settings
+        ),
+        "Slices": slice_table(analysis, settings),
+        "The cost by cause": parts_table(analysis),
+        "The score cut-offs with the highest F1": cutoff_table(
+            analysis, [middle_threshold(settings)]
+        ),
+        f"The worst scenes. {counting_text(settings)}": _figures([*worst.header], rounded),
     }
     return "\n\n".join(
         [
@@ -132,54 +161,50 @@ def evaluation_text(evaluation: Evaluation, analysis: Analysis) -> str:
     )
 
 
-def comparison_text(comparison: Comparison, baseline: str, candidate: str) -> str:
-    mean = comparison.mean
-    return "\n".join(
-        [
-            comparison_table([mean, *comparison.details]).text(),
-            f"Candidate minus baseline; {'higher' if mean.higher_is_better else 'lower'} is "
-            "better. Below the first row, p is Holm-corrected.",
-            interval_text(mean.difference),
-            printable(mean.sentence(baseline, candidate)),
-        ]
-    )
-
-
-def verdict_text(comparison: PairedComparison) -> str:
-    return comparison.verdict.replace("_", " ")
+def direction_text(settings: Settings) -> str:
+    return f"{'Higher' if metric_of(settings).higher_is_better else 'Lower'} is better."
 
 
 def method_text(evaluation: Evaluation) -> str:
     settings = evaluation.settings
+    resampling = resampling_text(settings).replace(" a line", " per line")
     return (
-        f"metric {settings.metric}, protocol {settings.protocol}, "
-        f"{'invariant' if settings.invariant else 'default'} mode ({resampling_text(settings)}), "
-        f"{evaluation.dimensions}-D, region {roi_text(settings.roi_size)} m"
+        f"Metric {settings.metric}, protocol {settings.protocol}, "
+        f"{'invariant' if settings.invariant else 'default'} mode ({resampling}), "
+        f"{evaluation.dimensions}-D, region {roi_text(settings.roi_size)} m."
     )
 
 
 def coverage_text(evaluation: Evaluation) -> str:
     counts = evaluation.counts
     return (
-        f"tokens: {counts.matched_tokens} matched, {counts.missing_tokens} missing, "
-        f"{counts.extra_tokens} extra; truth fingerprint {evaluation.truth_fingerprint[:12]}"
+        f"Scenes: {counts.matched_tokens} in both files, {counts.missing_tokens} without "
+        f"predictions, {counts.extra_tokens} without truth. "
+        f"Fingerprint of the truth: {evaluation.truth_fingerprint[:12]}."
     )
 
 
 def interval_text(estimate: Estimate) -> str:
-    plural = "" if estimate.n_units == 1 else "s"
-    text = f"{estimate.confidence * 100:g}% intervals from resampling "
-    text += f"{estimate.n_units} {estimate.unit}{plural}"
-    if estimate.unit == "scene":
-        text += " (too narrow if they are frames of a few drives: see --groups)"
-    return text
+    level = f"{estimate.confidence * 100:g}%"
+    return f"Brackets hold {level} intervals, which treat {_units(estimate)} as independent."
 
 
-def worst_text(settings: Settings) -> str:
-    error = pooling_of(settings).scene_error_label
+def counting_text(settings: Settings) -> str:
     threshold = settings.used_thresholds[middle_threshold(settings)]
-    return f"by {error}; lines counted at {threshold} m and the best cut-offs"
+    return (
+        f"Lines are counted at the threshold {threshold} m, without the predictions that score "
+        "under their class's best cut-off."
+    )
+
+
+def _units(estimate: Estimate) -> str:
+    return f"{estimate.n_units} {estimate.unit}{'s' * (estimate.n_units != 1)}"
+
+
+def _figures(header: list[str], rows: Sequence[Sequence[Cell]]) -> Table:
+    """A table whose first column names the row, and whose others hold figures."""
+    return Table(header, rows, right=range(1, len(header)))
 
 
 def _fixed(values: Iterable[float | None]) -> list[str]:
-    return ["-" if value is None else f"{value:z.4f}" for value in values]
+    return ["-" if value is None or np.isnan(value) else f"{value:z.4f}" for value in values]

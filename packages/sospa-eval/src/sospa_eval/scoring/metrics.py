@@ -72,19 +72,19 @@ METRICS = [
     Metric(
         "chamfer",
         "mAP",
-        "mean average precision by Chamfer distance",
+        "mean Chamfer average precision",
         partial(by_nearest, nearest_by_chamfer),
     ),
     Metric(
         "frechet",
         "mAP",
-        "mean average precision by Fréchet distance",
+        "mean Fréchet average precision",
         partial(by_nearest, nearest_by_frechet),
     ),
     Metric(
         "sospa",
         "mPLD",
-        "mean cost of localisation and detection",
+        "mean localisation and detection cost",
         _by_sospa,
         pooling="PLD",
         higher_is_better=False,
