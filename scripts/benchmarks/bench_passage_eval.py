@@ -2,20 +2,24 @@
 
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 
 import bench_passage_eval_workflow
+import dijkstra3d
 import numpy as np
 import pyastar2d
-from measure import DATA, REPOSITORY, best_seconds, met, print_table, seconds
+from measure import DATA, REPOSITORY, best_seconds, bounded, print_table, seconds
+from scipy.ndimage import gaussian_filter, zoom
 from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
 
 import passage_eval
-from passage_eval.records import DEFAULT_WEIGHTS, PlanRequest
+from passage_eval.records import GraphSpec, PlanRequest
 from passage_eval.scoring import route_cost
 
 sys.path.append(str(REPOSITORY))
@@ -23,19 +27,41 @@ from tests.passage_eval.graph_oracle import graph_of
 from tests.passage_eval.real_maps import DEMS, filled_heights, random_query
 
 DEM_FOLDER = DATA / "passage-eval" / "dem"
-QUERIES = {256: 60, 1024: 8}
+QUERIES = {256: 40, 1024: 4}
 REPEATS = {256: 3, 1024: 2}
+SLOPE_LIMIT = 30
 PLANNER = passage_eval.CanonicalAStarPlanner()
 
 Job = Callable[[], object]
 
 
+def terrain(sample: Path) -> tuple[list[np.ndarray], str]:
+    if DEM_FOLDER.is_dir():
+        return [filled_heights(DEM_FOLDER / name) for name in DEMS], "four real DEMs, voids filled"
+    return [zoom(filled_heights(sample).astype(float), 3)], "the sample DEM, enlarged three times"
+
+
+def with_rules(
+    query: PlanRequest, model: str = "elevation", rough: bool = False, **rules: object
+) -> PlanRequest:
+    """Friction comes in patches of five classes, from 0.8 to 4, as land cover does."""
+    graph, friction = GraphSpec.for_objective(model, **rules), None
+    if rough:
+        field = gaussian_filter(np.random.default_rng(0).normal(size=query.elevation.shape), 4)
+        classes = np.digitize(field, np.quantile(field, [0.2, 0.4, 0.6, 0.8]))
+        friction = np.array([0.8, 1, 1.6, 2.5, 4])[classes]
+    objective = {"cost_model": model, "cost_weight": graph.cost_weight}
+    return replace(query, graph=graph, friction=friction, **objective)
+
+
 def solvable_queries(dems: Sequence[np.ndarray], side: int) -> list[PlanRequest]:
+    """Queries that have a route under every rule, so that no search ends early."""
     rng, queries = np.random.default_rng(0), []
     large_enough = cycle([heights for heights in dems if min(heights.shape) >= side])
     while len(queries) < QUERIES[side]:
         query = random_query(rng, next(large_enough), side, "elevation", 62.4)
-        if PLANNER.plan(query).status == "ok":
+        strictest = with_rules(query, moves="8-strict", max_slope_degrees=SLOPE_LIMIT)
+        if PLANNER.plan(strictest).status == "ok":
             queries.append(query)
     return queries
 
@@ -64,28 +90,40 @@ def pyastar2d_job(query: PlanRequest) -> Job:
     return partial(pyastar2d.astar_path, rates, query.start, query.goal, allow_diagonal=True)
 
 
-PEERS = [
-    ("scipy Dijkstra", scipy_job, "elevation", 8),
-    ("scipy Dijkstra", scipy_job, "slope_uphill", 8),
-    ("scipy Dijkstra", scipy_job, "energy", 8),
-    ("scikit-image MCP_Geometric", scikit_image_job, "elevation", 6),
-    ("pyastar2d (inexact)", pyastar2d_job, "elevation", 1.5),
+def dijkstra3d_job(query: PlanRequest) -> Job:
+    rates = np.asfortranarray(entry_rates(query), np.float32)
+    ends = query.start, query.goal
+    return partial(dijkstra3d.dijkstra, rates, *ends, bidirectional=True, connectivity=8)
+
+
+SCIPY = "scipy Dijkstra", scipy_job
+EVERY_RULE = {"model": "tobler", "moves": "16", "max_slope_degrees": SLOPE_LIMIT, "rough": True}
+SEARCHES = [
+    ("elevation", {}, *SCIPY, 8),
+    ("slope_uphill", {"model": "slope_uphill"}, *SCIPY, 8),
+    ("energy", {"model": "energy"}, *SCIPY, 8),
+    ("tobler", {"model": "tobler"}, *SCIPY, 8),
+    ("elevation, no corner cutting", {"moves": "8-strict"}, *SCIPY, 8),
+    ("elevation, 16 moves", {"moves": "16"}, *SCIPY, 8),
+    (f"elevation, slope up to {SLOPE_LIMIT}°", {"max_slope_degrees": SLOPE_LIMIT}, *SCIPY, 8),
+    ("elevation, friction", {"rough": True}, *SCIPY, 8),
+    ("tobler, 16 moves, slope limit, friction", EVERY_RULE, *SCIPY, 5),
+    ("elevation", {}, "scikit-image MCP_Geometric", scikit_image_job, 6),
+    ("elevation", {}, "dijkstra3d, bidirectional (inexact)", dijkstra3d_job, 3),
+    ("elevation", {}, "pyastar2d (inexact)", pyastar2d_job, 1.5),
 ]
 
 
 def search_rows(dems: Sequence[np.ndarray], side: int) -> list[tuple[object, ...]]:
     queries, rows = solvable_queries(dems, side), []
-    for name, peer_job, model, target in PEERS:
-        objective = {"cost_model": model, "cost_weight": DEFAULT_WEIGHTS[model], "graph": None}
+    for graph, rules, peer, peer_job, least in SEARCHES:
         times = [
             best_seconds(partial(PLANNER.plan, query), peer_job(query), repeats=REPEATS[side])
-            for query in (replace(each, **objective) for each in queries)
+            for query in (with_rules(each, **rules) for each in queries)
         ]
         ours, theirs = 1000 * np.mean(times, axis=0)
-        ratio = theirs / ours
-        aim = met(ratio >= 20) if peer_job is scipy_job else "-"
-        figures = f"{ours:.2f}", f"{theirs:.1f}", f"{ratio:.1f}x"
-        rows.append((f"{side}²", model, name, *figures, f"≥ {target}x", met(ratio >= target), aim))
+        ratio = bounded(f"A* against {peer}, {side}², {graph}", theirs / ours, at_least=least)
+        rows.append((f"{side}²", graph, peer, f"{ours:.2f}", f"{theirs:.1f}", f"{ratio:.1f}x"))
     return rows
 
 
@@ -112,57 +150,46 @@ def verdict_seconds(n_tasks: int) -> float:
     )
 
 
-def build_seconds(n_samples: int) -> float:
+def build_seconds(dem: Path, n_samples: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        build = partial(passage_eval.build_dataset, DEM_FOLDER / DEMS[0], folder)
+        build = partial(passage_eval.build_dataset, dem, folder)
         return seconds(lambda: build(resolution=256, n_samples=n_samples))
 
 
 def growth_row(what: str, small: float, large: float) -> tuple[object, ...]:
-    return (
-        f"{what}: time at ten times the cases",
-        f"{large / small:.1f}x",
-        "≤ 12x",
-        met(large <= 12 * small),
-    )
+    title = f"{what}: time for ten times as many tasks"
+    return title, f"{bounded(title, large / small, at_most=12):.1f}x"
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", ".* upsampled")
+    with tempfile.TemporaryDirectory() as folder:
+        sample = passage_eval.write_sample_dem(Path(folder, "sample.tif"))
+        dems, source = terrain(sample)
+        build_seconds(sample, 2)
+        short, long = build_seconds(sample, 40), build_seconds(sample, 400)
     print(
-        f"`CanonicalAStarPlanner.plan`, warm, on {QUERIES[256]} random queries at 256² and "
-        f"{QUERIES[1024]} at 1024², on crops of real DEMs with voids filled and obstacles drawn as "
-        "`build` draws them. Times are means of each query's best; the peers' graphs and cost "
-        "grids are made beforehand, and every cost is checked against scipy's.\n"
+        f"`CanonicalAStarPlanner.plan` ran warm on {QUERIES[256]} random queries at 256² and "
+        f"{QUERIES[1024]} at 1024². The terrain is crops of {source}. Obstacles are drawn as "
+        "`build` draws them, and friction is generated. Each time is the mean over queries of the "
+        "best of several runs. The peers' graphs and cost grids are made beforehand, and every "
+        "cost of ours is checked against scipy's.\n"
     )
-    dems = [filled_heights(DEM_FOLDER / name) for name in DEMS]
     print_table(
-        (
-            "Grid",
-            "Objective",
-            "Peer",
-            "Ours, ms",
-            "Peer, ms",
-            "Speed-up",
-            "Target",
-            "Met",
-            "20x aim",
-        ),
+        ("Grid", "Graph", "Peer", "Ours, ms", "Peer, ms", "Speed-up"),
         [row for side in QUERIES for row in search_rows(dems, side)],
     )
-
     print(
-        "The verdict is six metrics over 3 seeds and 100 blocks of generated results, with 10,000 "
-        "draws and 10,000 swaps. Scenes are built serially from Big Tujunga.\n"
+        "The verdict covers six metrics over 3 seeds and 100 blocks of generated results, with "
+        "10,000 draws and 10,000 swaps. Scenes are built serially from the sample DEM.\n"
     )
     few, many = verdict_seconds(4_000), verdict_seconds(40_000)
-    build_seconds(2)
-    short, long = build_seconds(40), build_seconds(400)
     print_table(
-        ("Job", "Measured", "Target", "Met"),
+        ("Job", "Measured"),
         [
-            ("Verdict on 40,000 tasks", f"{many:.1f} s", "≤ 60 s", met(many <= 60)),
+            ("Verdict on 40,000 tasks", f"{bounded('Verdict, s', many, at_most=60):.1f} s"),
             growth_row("Verdict", few, many),
-            ("Building a 256² scene with its six references", f"{long / 0.4:.1f} ms", "-", "-"),
+            ("Building a 256² scene with its six references", f"{long / 0.4:.1f} ms"),
             growth_row("Building", short, long),
         ],
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from passage_eval.protocol.contracts import GraphSpec
-from passage_eval.records import EdgeCosts
+from passage_eval.records.moves import EdgeCosts, move_cost
 from tests.passage_eval.golden import MODELS, assert_close, cases, ridge
 
 
@@ -29,6 +29,9 @@ def test_spellings_of_one_graph_have_one_identity():
         {"cost_weight": "62.4"},
         {"cost_weight": 10**400},
         {"rtol": True},
+        {"connectivity": 16, "diagonal_policy": "no_corner_cutting"},
+        {"max_slope_degrees": 0},
+        {"max_slope_degrees": 90},
     ],
 )
 def test_an_invalid_graph_is_refused_by_field(fields):
@@ -48,10 +51,10 @@ def test_golden_edges(model):
     for edge in cases("ridge_5x5")["edges"]:
         heights = (scene.elevation[tuple(edge[end])] for end in ("from", "to"))
         steps = np.hypot(*np.subtract(edge["from"], edge["to"]))
-        assert_close(costs.of_moves(*heights, steps), edge[model])
+        assert_close(move_cost(costs, steps, *heights), edge[model])
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_flat_ground_at_sea_level_costs_its_length(model):
     costs = EdgeCosts.on(np.zeros((2, 2)), GraphSpec.for_objective(model, 5))
-    assert costs.of_moves(0.0, 0.0, 1.0) == 30
+    assert move_cost(costs, 1.0, 0.0, 0.0) == 30

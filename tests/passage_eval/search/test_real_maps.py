@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,6 +38,6 @@ def test_published_movingai_lengths(name, every):
     """Set ALL_MOVINGAI=1 to check every one of the 8,170 queries, which takes a minute or two."""
     path = shared_path(f"data/passage-eval/movingai/{name}")
     queries = movingai_queries(path, 1 if os.environ.get("ALL_MOVINGAI") else every)
-    errors = [abs(solve(task, cut_corners=False).cost - length) for task, length in queries]
+    errors = [abs(solve(replace(task, moves="8-strict")).cost - length) for task, length in queries]
     assert len(errors) >= 100
     assert max(errors) < 1e-3

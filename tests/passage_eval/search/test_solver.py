@@ -100,7 +100,7 @@ def test_tolls_sum_the_lowest_level_of_each_ring(seed):
     task = random_task(seed, "absolute_elevation")
     rings = np.abs(np.indices(task.elevation.shape).T - task.goal).T.max(axis=0)
     lowest = [3 * np.abs(task.elevation - 5)[rings == ring].min() for ring in range(rings.max())]
-    found = ring_tolls(task.elevation, task.goal, 3.0, 5.0)
+    found = ring_tolls(task.elevation, task.goal, 3.0, 5.0, False)
     assert_close(found[: len(lowest) + 1], np.cumsum([0, *lowest]))
 
 
@@ -113,7 +113,7 @@ def test_the_lower_bound_saves_work(model):
 def test_corners_are_cut_unless_forbidden():
     task = Scene("", np.zeros((2, 2)), [[0, 1], [0, 0]], (0, 0), (1, 1), "elevation", 62.4)
     assert solve(task).cost == pytest.approx(30 * math.sqrt(2))
-    assert solve(task, cut_corners=False).path.tolist() == [[0, 0], [1, 0], [1, 1]]
+    assert solve(replace(task, moves="8-strict")).path.tolist() == [[0, 0], [1, 0], [1, 1]]
 
 
 def test_costs_beyond_float_precision_are_refused():

@@ -4,13 +4,16 @@ MAX_SIDE = 8192
 """Rows or columns of a scene. The released data go up to 4096."""
 
 MAX_ROUTE_CELLS = 2_000_000
-"""Waypoints of one route."""
+"""Waypoints of one route, and borders between cells that one line may cross."""
 
 MAX_HEIGHT_M = 1e6
 """Size of a height. Anything larger is a nodata marker that was taken for terrain."""
 
 MAX_COST_WEIGHT = 1e9
 """Weight of a cost model's terrain term. The largest released weight is 8886.2."""
+
+MIN_FRICTION, MAX_FRICTION = 1e-9, 1e9
+"""Friction of a cell, which multiplies the cost of crossing it."""
 
 MIN_CELL_M, MAX_CELL_M = 1e-3, 1e6
 """Side of a cell, in metres."""
@@ -19,7 +22,7 @@ MAX_SCENES = 10_000_000
 """Scenes in one cohort or one build. The largest released split has 900,000."""
 
 MAX_ROW_EXTRA_BYTES = 16 << 20
-"""Unpacked size of a Parquet row, beyond 16 bytes for each cell of its scene."""
+"""Unpacked size of a Parquet row, beyond 24 bytes for each cell of its scene."""
 
 MAX_DEM_CELLS = 2**34
 """Cells of one elevation file. It is read a window at a time."""
@@ -35,6 +38,15 @@ MAX_TILES = 1_000_000
 
 MAX_SCENE_SPAN_M = 500_000
 """Side of a built scene on the ground. A flat grid cannot keep true distances much further."""
+
+MAX_LAYER_BYTES = 256 << 20
+"""Size of a GeoJSON, CSV, VRT or MovingAI file, each of which is read whole."""
+
+MAX_LAYER_POINTS = 20_000_000
+"""Points of the shapes over one tile, once long edges are divided so that they can bend."""
+
+MAX_VRT_FILES = 10_000
+"""Files that one VRT names, directly or through other VRT files."""
 
 MAX_SPEC_BYTES = 1 << 20
 """Size of a run spec or a strata spec."""

@@ -11,11 +11,11 @@ from passage_eval.baselines.stages import (
     compile_exact_search,
     exact_search,
     followed_by,
-    free_neighbours,
     remaining,
     walk_result,
 )
 from passage_eval.records import BudgetSpec, PlanRequest, PlanResult
+from passage_eval.records.moves import neighbour_finder
 
 
 class CanonicalAStarPlanner(Baseline):
@@ -49,16 +49,14 @@ class BoundedExactPlanner(Baseline):
 
 
 class GreedyToGoalPlanner(Baseline):
-    """Steps to the unvisited free neighbour nearest the goal. It ignores heights."""
+    """Steps to the unvisited neighbour nearest the goal, by legal moves. It ignores costs."""
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """The walk; `no_path` if it gets stuck or takes 8 (H + W) steps."""
         walked, visited = [request.start], {request.start}
-        most_steps = 8 * sum(request.obstacles.shape)
+        most_steps, neighbours = 8 * sum(request.obstacles.shape), neighbour_finder(request)
         while walked[-1] != request.goal and len(walked) <= most_steps:
-            options = [
-                c for c in free_neighbours(walked[-1], request.obstacles) if c not in visited
-            ]
+            options = [c for c in neighbours(walked[-1]) if c not in visited]
             if not options:
                 break
             walked.append(min(options, key=lambda cell: math.dist(cell, request.goal)))
@@ -84,9 +82,9 @@ class RandomPolicyPlanner(Baseline):
         """A legal route wherever there is one, budget allowing."""
         task = zlib.crc32(str(request.sample_id).encode())
         rng = np.random.default_rng([self.seed, task, *request.start, *request.goal])
-        walked = [request.start]
+        walked, neighbours = [request.start], neighbour_finder(request)
         while walked[-1] != request.goal and len(walked) <= self.max_steps:
-            if not (options := list(free_neighbours(walked[-1], request.obstacles))):
+            if not (options := neighbours(walked[-1])):
                 break
             walked.append(options[rng.integers(len(options))])
         walk = walk_result(walked, request.goal)

@@ -15,11 +15,11 @@ from passage_eval.baselines.stages import (
     compile_exact_search,
     exact_search,
     followed_by,
-    free_neighbours,
     join_to_goal,
     remaining,
 )
 from passage_eval.records import Cells, Floats, PlanRequest, PlanResult
+from passage_eval.records.moves import neighbour_finder
 from passage_eval.scoring import check_route, route_array
 from passage_eval.search import cost_to_go
 
@@ -84,10 +84,10 @@ class ComponentControl(Baseline):
 
 
 def _legal_beginning(points: Floats | None, request: PlanRequest) -> Cells:
-    walked = [request.start]
+    walked, neighbours = [request.start], neighbour_finder(request)
     if points is not None and points[:1].tolist() == [list(request.start)]:
         for row, col in points[1:].tolist():
-            if (row, col) not in free_neighbours(walked[-1], request.obstacles):
+            if (row, col) not in neighbours(walked[-1]):
                 break
             walked.append((int(row), int(col)))
     return np.array(walked)

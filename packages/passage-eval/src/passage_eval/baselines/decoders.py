@@ -1,4 +1,4 @@
-"""Turning a network's dense output into a route. Decoders see obstacles, but never heights."""
+"""Turning a network's dense output into a route. Decoders know legal moves, but no costs."""
 
 import math
 from collections.abc import Callable
@@ -11,13 +11,13 @@ from passage_eval.baselines.stages import (
     as_result,
     compile_best_first,
     followed_by,
-    free_neighbours,
     join_to_goal,
     remaining,
     walk_result,
 )
 from passage_eval.records import Floats, PlanRequest, PlanResult
 from passage_eval.records.grids import Tensor, as_plane
+from passage_eval.records.moves import neighbour_finder
 from passage_eval.search.best_first import best_first
 
 REG_COST_SCALE = 897803.25
@@ -25,7 +25,7 @@ REG_COST_SCALE = 897803.25
 
 _LOGIT_WEIGHT = 0.25
 _EAGERNESS = 1.5
-_STEP_PENALTY = 8 * 30 / REG_COST_SCALE
+_STEP_CHARGE_PER_METRE = 8
 
 Model = Callable[[Tensor], ArrayLike]
 
@@ -43,9 +43,7 @@ def decode_segmentation(logits: ArrayLike, request: PlanRequest) -> PlanResult:
     highest = field[np.isfinite(field)].max()
     rates = 1 + _LOGIT_WEIGHT * (highest - np.where(free, field, highest))
     goal, limits = np.array([request.goal]), remaining(request)
-    return as_result(
-        best_first(rates, request.obstacles, request.start, goal, limits, eagerness=_EAGERNESS)
-    )
+    return as_result(best_first(rates, request, request.start, goal, limits, eagerness=_EAGERNESS))
 
 
 def decode_cost_to_go(
@@ -61,11 +59,12 @@ def decode_cost_to_go(
     if np.isnan(field[~request.obstacles]).any():
         raise ValueError("values must not be NaN on free cells")
     field[request.goal] = 0.0
-    walked = [request.start]
+    walked, neighbours = [request.start], neighbour_finder(request)
+    charge = _STEP_CHARGE_PER_METRE * request.graph.pixel_size_m / REG_COST_SCALE
     while (here := walked[-1]) != request.goal:
         lower = [
-            (field[cell] + _STEP_PENALTY * math.dist(here, cell), cell)
-            for cell in free_neighbours(here, request.obstacles)
+            (field[cell] + charge * math.dist(here, cell), cell)
+            for cell in neighbours(here)
             if field[cell] < field[here]
         ]
         if not lower:

@@ -2,14 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from passage_eval.records import Cell, Cells, Mask, PlannerOutput, PlanRequest, PlanResult, Scene
-from passage_eval.records.grids import NEIGHBOURS
+from passage_eval.records import Cell, Cells, PlannerOutput, PlanRequest, PlanResult, Scene
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import Limits, Solution, solve
 from passage_eval.search.best_first import best_first
@@ -35,12 +33,16 @@ class Baseline(ABC):
 # missing its deadline, and again after every restart.
 @cache
 def compile_exact_search() -> None:
-    solve(PlanRequest("", np.eye(2), np.zeros((2, 2), np.bool_), (0, 0), (1, 1), "elevation", 1.0))
+    solve(_smallest_task())
 
 
 @cache
 def compile_best_first() -> None:
-    best_first(np.ones((2, 2)), np.zeros((2, 2), np.bool_), (0, 0), np.array([[1, 1]]), Limits())
+    best_first(np.ones((2, 2)), _smallest_task(), (0, 0), np.array([[1, 1]]), Limits())
+
+
+def _smallest_task() -> PlanRequest:
+    return PlanRequest("", np.eye(2), np.zeros((2, 2), np.bool_), (0, 0), (1, 1), "elevation", 1.0)
 
 
 def as_result(found: Solution) -> PlanResult:
@@ -68,7 +70,7 @@ def exact_search(request: PlanRequest, limits: Limits, *, guided: bool = True) -
 def join_to_goal(walked: Cells, request: PlanRequest, limits: Limits) -> PlanResult:
     """Finish a legal walk: grow the shortest routes from the goal until one meets it."""
     flat = np.ones(request.obstacles.shape)
-    result = as_result(best_first(flat, request.obstacles, request.goal, walked, limits))
+    result = as_result(best_first(flat, request, request.goal, walked, limits))
     if result.status != "ok":
         return result
     meeting = int((walked == result.path[-1]).all(axis=1).argmax())
@@ -88,14 +90,6 @@ def walk_result(walked: list[Cell], goal: Cell) -> PlanResult:
     work = {"expansions": len(walked) - 1, "queue_operations": 0, "live_states": len(walked)}
     status = "ok" if walked[-1] == goal else "no_path"
     return PlanResult(np.array(walked, dtype=np.int64), status, work=dict(work))
-
-
-def free_neighbours(cell: Cell, obstacles: Mask) -> Iterator[Cell]:
-    rows, cols = obstacles.shape
-    for down, across in NEIGHBOURS:
-        row, col = cell[0] + down, cell[1] + across
-        if 0 <= row < rows and 0 <= col < cols and not obstacles[row, col]:
-            yield row, col
 
 
 def _added(first: dict[str, float], second: dict[str, float]) -> dict[str, float]:

@@ -5,14 +5,15 @@ is NaN when no cell counts.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passage_eval.records import Cell, EdgeCosts, Floats, GraphSpec, Mask, Task
+from passage_eval.records import Cell, Floats, GraphSpec, Mask, Task
 from passage_eval.records.grids import NEIGHBOURS, as_free_cell, as_heights, as_obstacles, as_plane
+from passage_eval.records.moves import move_costs
 
 Move = tuple[int, int]
 
@@ -58,13 +59,11 @@ def bellman_residual_reachable(
     """
     values = as_plane(V, "V").astype(np.float64)
     if isinstance(cost_grid, Task):
-        task = cost_grid
-        cost_grid, elevation = task.graph, task.elevation
-        goal = task.goal if goal is None else goal
-        values[_same_shape(task.obstacles, values, "the task")] = np.inf
+        goal = cost_grid.goal if goal is None else goal
+        values[_same_shape(cost_grid.obstacles, values, "the task")] = np.inf
     values, _, reachable = _fields(values, values, reachable_mask)
-    cost_of = _move_costs(cost_grid, elevation, values, reachable)
-    _, best = _lowest(_neighbour(values, move) + cost_of(move) for move in NEIGHBOURS)
+    priced = _move_costs(cost_grid, elevation, values, reachable)
+    _, best = _lowest(_neighbour(values, move) + cost for move, cost in priced)
     counted = reachable & np.isfinite(best)
     counted[_goal(goal, values)] = False
     scale = _mean(np.abs(values[counted]))
@@ -119,27 +118,38 @@ def _fields(
     return predicted, true, reachable
 
 
+class _Ground(NamedTuple):
+    elevation: Floats
+    obstacles: Mask
+    graph: GraphSpec
+    friction: None = None
+
+
 def _move_costs(
-    model: ArrayLike | GraphSpec, elevation: ArrayLike | None, values: Floats, reachable: Mask
-) -> Callable[[Move], Floats]:
-    """For each move, its cost from every cell."""
+    model: ArrayLike | Task | GraphSpec,
+    elevation: ArrayLike | None,
+    values: Floats,
+    reachable: Mask,
+) -> Iterable[tuple[Move, Floats]]:
+    """Each move, with its cost from every cell."""
+    if isinstance(model, Task):
+        return zip(*move_costs(model), strict=True)
     if not isinstance(model, GraphSpec | str):
         grid = _same_shape(as_plane(model, "cost_grid"), values, "cost_grid")
         if not np.isfinite(grid[reachable]).all():
             raise ValueError("cost_grid is not finite on a reachable cell")
-        return lambda move: _neighbour(np.where(reachable, grid, 0.0), move) * math.hypot(*move)
+        entering = np.where(reachable, grid, 0.0)
+        return ((move, _neighbour(entering, move) * math.hypot(*move)) for move in NEIGHBOURS)
     if elevation is None:
         raise ValueError("a cost model needs the elevation")
     heights = _same_shape(as_heights(elevation), values, "elevation")
-    costs = EdgeCosts.on(
-        heights, GraphSpec.for_objective(model) if isinstance(model, str) else model
-    )
-    return lambda move: costs.of_moves(heights, _neighbour(heights, move, 0.0), math.hypot(*move))
+    graph = GraphSpec.for_objective(model) if isinstance(model, str) else model
+    return zip(*move_costs(_Ground(heights, ~reachable, graph)), strict=True)
 
 
-def _neighbour(field: Floats, move: Move, outside: float = np.inf) -> Floats:
-    (rows, cols), top, left = field.shape, 1 + move[0], 1 + move[1]
-    return np.pad(field, 1, constant_values=outside)[top : top + rows, left : left + cols]
+def _neighbour(field: Floats, move: Move) -> Floats:
+    (rows, cols), top, left = field.shape, 2 + move[0], 2 + move[1]
+    return np.pad(field, 2, constant_values=np.inf)[top : top + rows, left : left + cols]
 
 
 def _lowest(fields: Iterator[Floats]) -> tuple[NDArray[np.int8], Floats]:

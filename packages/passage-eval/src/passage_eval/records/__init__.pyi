@@ -1,5 +1,4 @@
 from .graph import DEFAULT_WEIGHTS as DEFAULT_WEIGHTS
-from .graph import EdgeCosts as EdgeCosts
 from .graph import GraphSpec as GraphSpec
 from .graph import canonical_cost_model as canonical_cost_model
 from .grids import Cell as Cell

@@ -1,21 +1,21 @@
-"""The rules of the graph on which a task is planned, and what its moves cost."""
+"""The rules of the graph on which a task is planned."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
-
-import numpy as np
+from typing import Any, Self
 
 from evalcore.storage import canonical_hash
 from passage_eval.limits import MAX_CELL_M, MAX_COST_WEIGHT, MIN_CELL_M
-from passage_eval.records.grids import Floats, is_amount
+from passage_eval.records.grids import is_amount
 
-_FIXED_RULES = {
-    "connectivity": 8,
-    "diagonal_policy": "destination_only",
-    "obstacle_policy": "blocked",
-    "coordinate_order": "row_col",
+MOVE_RULES = {
+    "8": (8, "destination_only"),
+    "8-strict": (8, "no_corner_cutting"),
+    "16": (16, "destination_only"),
 }
+"""Each set of moves, as a `connectivity` and a `diagonal_policy`."""
+
+_FIXED_RULES = {"obstacle_policy": "blocked", "coordinate_order": "row_col"}
 
 DEFAULT_WEIGHTS = {
     "elevation": 62.4,
@@ -23,6 +23,7 @@ DEFAULT_WEIGHTS = {
     "energy": 1125.3,
     "distance": 0.0,
     "absolute_elevation": None,
+    "tobler": 0.0,
 }
 """Each cost model's released weight. `absolute_elevation` has none, so it must be given one."""
 
@@ -31,14 +32,16 @@ DEFAULT_WEIGHTS = {
 class GraphSpec:
     """Which moves exist and what they cost.
 
-    Every cell has eight neighbours, and a move needs only its destination free, so a route may
-    cut corners. Those rules are fixed; the cell size, the objective and the tolerances are not.
+    By default every cell has eight neighbours, and a route may cut the corner of an obstacle.
 
     Attributes:
-        diagonal_policy: `destination_only`, also written `always`.
+        connectivity: 8, or 16 to add the eight knight's moves.
+        diagonal_policy: `destination_only` (also written `always`), or `no_corner_cutting`,
+            under which a diagonal move needs both cells beside it free. That needs 8 moves.
+        max_slope_degrees: The steepest grade of a move, uphill or downhill; None for no limit.
         pixel_size_m: The side of a cell on the ground.
-        cost_model: `elevation`, `slope_uphill` (or `slope`), `energy`, `distance` or
-            `absolute_elevation`.
+        cost_model: `elevation`, `slope_uphill` (or `slope`), `energy`, `distance`,
+            `absolute_elevation` or `tobler`.
         rtol: Relative tolerance within which two route costs are the same.
         atol: Absolute tolerance within which two route costs are the same.
     """
@@ -52,6 +55,7 @@ class GraphSpec:
     cost_weight: float = 62.4
     rtol: float = 1e-7
     atol: float = 1e-6
+    max_slope_degrees: float | None = None
 
     def __post_init__(self) -> None:
         if self.diagonal_policy == "always":
@@ -59,7 +63,16 @@ class GraphSpec:
         for name, fixed in _FIXED_RULES.items():
             if getattr(self, name) != fixed:
                 raise ValueError(f"{name} must be {fixed!r}; got {getattr(self, name)!r}")
-            object.__setattr__(self, name, fixed)  # 8.0 must hash as 8 does
+        if (self.connectivity, self.diagonal_policy) not in MOVE_RULES.values():
+            raise ValueError(
+                "connectivity must be 8 or 16, and diagonal_policy must be 'destination_only' or, "
+                f"with 8, 'no_corner_cutting'; got {self.connectivity!r}, {self.diagonal_policy!r}"
+            )
+        object.__setattr__(self, "connectivity", int(self.connectivity))  # 8.0 must hash as 8 does
+        if (slope := self.max_slope_degrees) is not None:
+            if not (is_amount(slope) and 0 < slope < 90):
+                raise ValueError(f"max_slope_degrees must be above 0 and below 90; got {slope!r}")
+            object.__setattr__(self, "max_slope_degrees", float(slope))
         object.__setattr__(self, "cost_model", canonical_cost_model(self.cost_model))
         for name, low, high in (
             ("pixel_size_m", MIN_CELL_M, MAX_CELL_M),
@@ -74,7 +87,13 @@ class GraphSpec:
 
     @classmethod
     def for_objective(
-        cls, cost_model: str, cost_weight: float | None = None, pixel_size_m: float = 30.0
+        cls,
+        cost_model: str,
+        cost_weight: float | None = None,
+        pixel_size_m: float = 30.0,
+        *,
+        moves: str = "8",
+        max_slope_degrees: float | None = None,
     ) -> Self:
         """The graph of a cost model, with that model's released weight unless one is given.
 
@@ -85,19 +104,38 @@ class GraphSpec:
         weight = DEFAULT_WEIGHTS[model] if cost_weight is None else cost_weight
         if weight is None:
             raise ValueError(f"cost_model {model!r} has no default weight; give cost_weight")
-        return cls(pixel_size_m=pixel_size_m, cost_model=model, cost_weight=weight)
+        if str(moves) not in MOVE_RULES:
+            raise ValueError(f"moves must be one of {', '.join(MOVE_RULES)}; got {moves!r}")
+        return cls(
+            *MOVE_RULES[str(moves)],
+            pixel_size_m,
+            cost_model=model,
+            cost_weight=weight,
+            max_slope_degrees=max_slope_degrees,
+        )
+
+    @property
+    def moves(self) -> str:
+        """The set of moves, as `build --moves` names it: `8`, `8-strict` or `16`."""
+        rule = self.connectivity, self.diagonal_policy
+        return next(name for name, each in MOVE_RULES.items() if each == rule)
 
     def same_cost(self, first: float, second: float) -> bool:
         """Whether two route costs agree within the tolerances."""
         return math.isclose(first, second, rel_tol=self.rtol, abs_tol=self.atol)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, as JSON values."""
-        return dict(vars(self))
+        """The fields, as JSON values. The slope limit is left out if there is none."""
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def identity(self) -> str:
         """A SHA-256 digest that is equal for equal graphs."""
         return canonical_hash(self.to_dict())
+
+
+def restricts_moves(graph: GraphSpec) -> bool:
+    """Whether it takes more than a free neighbour to make a move legal."""
+    return graph.moves != "8" or graph.max_slope_degrees is not None
 
 
 def canonical_cost_model(name: str) -> str:
@@ -106,43 +144,3 @@ def canonical_cost_model(name: str) -> str:
     if not isinstance(model, str) or model not in DEFAULT_WEIGHTS:
         raise ValueError(f"unknown cost_model {name!r}; use one of {', '.join(DEFAULT_WEIGHTS)}")
     return model
-
-
-class EdgeCosts(NamedTuple):
-    """The coefficients that a cost model takes on one grid.
-
-    A move of `d` metres that gains `up` metres and ends at height `z` costs
-    `d (1 + per_height |z − datum| + per_slope up) + per_climb up`.
-    """
-
-    cell_size: float
-    datum: float = 0.0
-    per_height: float = 0.0
-    per_slope: float = 0.0
-    per_climb: float = 0.0
-
-    @classmethod
-    def on(cls, elevation: Floats, graph: GraphSpec) -> Self:
-        """Scale the model by the whole grid's heights, blocked cells included."""
-        size, weight = graph.pixel_size_m, graph.cost_weight
-        low, high = float(elevation.min()), float(elevation.max())
-        if not math.isfinite(high - low):  # a planner may have edited its request
-            raise ValueError("elevation must be finite metres")
-        if graph.cost_model in ("energy", "distance"):
-            return cls(size, per_climb=weight if graph.cost_model == "energy" else 0.0)
-        if graph.cost_model == "absolute_elevation":
-            return cls(size, per_height=_ratio(weight, max(abs(low), abs(high))))
-        if graph.cost_model == "elevation":
-            return cls(size, datum=low, per_height=_ratio(weight, high - low))
-        return cls(size, per_slope=_ratio(weight, high - low))
-
-    def of_moves(self, origin: Floats, destination: Floats, steps: Floats | float) -> Floats:
-        """The cost of moves between heights, each `steps` cells long: 1 or √2."""
-        up = np.maximum(destination - origin, 0.0)
-        rate = 1.0 + self.per_height * np.abs(destination - self.datum) + self.per_slope * up
-        return np.asarray(steps * self.cell_size * rate + self.per_climb * up)
-
-
-def _ratio(weight: float, extent: float) -> float:
-    # An extent this small is flat ground, and dividing by it could overflow.
-    return weight / extent if extent > 1e-200 else 0.0

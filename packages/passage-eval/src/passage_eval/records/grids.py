@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passage_eval.limits import MAX_HEIGHT_M, MAX_SIDE
+from passage_eval.limits import MAX_FRICTION, MAX_HEIGHT_M, MAX_SIDE, MIN_FRICTION
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -68,6 +68,22 @@ def as_obstacles(
     if plane.dtype != np.bool_ and not any((plane[blocked] == on).all() for on in (1, 255)):
         raise ValueError(f"{name} must be booleans, 0/1 or 0/255; apply a threshold first")
     return blocked
+
+
+def as_friction(friction: ArrayLike | None, shape: tuple[int, ...]) -> Floats | None:
+    """One positive float64 per cell, copied only if need be."""
+    if friction is None:
+        return None
+    plane = np.ascontiguousarray(as_plane(friction, "friction"), dtype=np.float64)
+    if plane.shape != shape:
+        raise ValueError(f"the shape of friction is {plane.shape}, but the grid's is {shape}")
+    for extreme in (float(plane.min()), float(plane.max())):
+        if not MIN_FRICTION <= extreme <= MAX_FRICTION:
+            raise ValueError(
+                f"friction must be above 0, from {MIN_FRICTION:g} to {MAX_FRICTION:g}, but holds "
+                f"{extreme:g}; block a cell that cannot be crossed"
+            )
+    return plane
 
 
 def as_free_cell(cell: Any, name: str, obstacles: Mask) -> Cell:

@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +12,18 @@ import numpy as np
 from passage_eval.records.graph import GraphSpec, canonical_cost_model
 from passage_eval.records.grids import (
     Cell,
+    Cells,
     Floats,
     Mask,
     Tensor,
     as_endpoints,
+    as_friction,
     as_heights,
     as_obstacles,
     encode_tensor,
     is_amount,
 )
+from passage_eval.records.moves import move_costs
 from passage_eval.records.result import COUNTERS
 from passage_eval.records.scene import Scene
 
@@ -82,6 +86,7 @@ class PlanRequest:
         metadata: Where the task comes from. Keys that could carry a label are dropped.
         input_tensor: The stored `(H, W, 3)` form, if there is one; see `tensor`.
         deadline_monotonic: When the request times out, on the clock of `time.perf_counter`.
+        friction: One number above 0 per cell, which multiplies the cost of crossing it.
     """
 
     sample_id: str
@@ -96,11 +101,13 @@ class PlanRequest:
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
     input_tensor: Tensor | None = field(default=None, repr=False)
     deadline_monotonic: float | None = None
+    friction: Floats | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         graph = self._checked_graph()
         elevation = as_heights(self.elevation).copy()
         obstacles = as_obstacles(self.obstacles, elevation.shape).copy()
+        friction = as_friction(self.friction, elevation.shape)
         start, goal = as_endpoints(self.start, self.goal, obstacles)
         if not isinstance(self.budget, BudgetSpec):
             raise ValueError(f"budget must be a BudgetSpec; got {self.budget!r}")
@@ -115,6 +122,7 @@ class PlanRequest:
             cost_model=graph.cost_model,
             cost_weight=graph.cost_weight,
             graph=graph,
+            friction=None if friction is None else friction.copy(),
             metadata=deepcopy(ordinary),
             input_tensor=self._copied_tensor(elevation.shape),
         )
@@ -125,8 +133,9 @@ class PlanRequest:
         scene: Scene,
         budget: BudgetSpec | None = None,
         deadline_monotonic: float | None = None,
+        graph: GraphSpec | None = None,
     ) -> Self:
-        """The scene's task, without its reference."""
+        """The scene's task, without its reference. By default it has the scene's own graph."""
         return cls(
             sample_id=scene.sample_id,
             elevation=scene.elevation,
@@ -135,7 +144,8 @@ class PlanRequest:
             goal=scene.goal,
             cost_model=scene.cost_model,
             cost_weight=scene.cost_weight,
-            graph=scene.graph,
+            graph=graph or scene.graph,
+            friction=scene.friction,
             budget=budget or BudgetSpec(),
             metadata=scene.metadata,
             input_tensor=scene.input_tensor,
@@ -155,7 +165,28 @@ class PlanRequest:
             metadata=self.metadata,
             input_tensor=self.input_tensor,
             pixel_size_m=self.graph.pixel_size_m,
+            friction=self.friction,
+            moves=self.graph.moves,
+            max_slope_degrees=self.graph.max_slope_degrees,
         )
+
+    def candidate_copy(self, *, deadline_monotonic: float | None = None) -> Self:
+        """A copy with its own arrays, and with the given deadline."""
+        return replace(self, deadline_monotonic=deadline_monotonic)
+
+    def move_costs(self) -> tuple[Cells, Floats]:
+        """The graph as `(offsets, costs)`, with every rule and the friction applied.
+
+        `offsets` are the K moves as (rows down, columns across), in row-major order. `costs` has
+        the shape `(K, H, W)`, and holds the cost of each move from each cell. It is infinite
+        where the move is illegal or leaves the grid.
+
+        >>> request = PlanRequest("", [[0, 2]], None, (0, 0), (0, 1), "energy", 10)
+        >>> offsets, costs = request.move_costs()
+        >>> offsets[4].tolist(), costs[4].tolist()
+        ([0, 1], [[50.0, inf]])
+        """
+        return move_costs(self)
 
     def tensor(self) -> Tensor:
         """The `(H, W, 3)` network input: the stored one, or else one made from the arrays."""
@@ -163,11 +194,11 @@ class PlanRequest:
             return self.input_tensor
         return encode_tensor(self.elevation, self.obstacles, self.start, self.goal)
 
-    def remaining_wall_ms(self) -> float | None:
+    def remaining_wall_ms(self, *, clock: Callable[[], float] = time.perf_counter) -> float | None:
         """Milliseconds until the deadline, never negative; None if there is no deadline."""
         if self.deadline_monotonic is None:
             return None
-        return max(0.0, (self.deadline_monotonic - time.perf_counter()) * 1000)
+        return max(0.0, (self.deadline_monotonic - clock()) * 1000)
 
     def _checked_graph(self) -> GraphSpec:
         graph = self.graph or GraphSpec.for_objective(self.cost_model, self.cost_weight)

@@ -15,9 +15,11 @@ from passage_eval.records.grids import (
     Mask,
     Tensor,
     as_endpoints,
+    as_friction,
     as_heights,
     as_obstacles,
 )
+from passage_eval.records.moves import move_costs
 
 DEFAULT_SEEDS = (1234, 2026, 3407)
 """The three training seeds over which a comparison is averaged."""
@@ -34,6 +36,9 @@ class Scene:
         oracle_cost: The reference's cost; NaN in the scene that a planner is given.
         input_tensor: The stored `(H, W, 3)` form, if the scene was read from a dataset.
         pixel_size_m: The side of a cell on the ground.
+        friction: One number above 0 per cell, which multiplies the cost of crossing it.
+        moves: `8`, `8-strict` or `16`; see `GraphSpec`.
+        max_slope_degrees: The steepest grade of a move.
     """
 
     sample_id: str
@@ -48,6 +53,9 @@ class Scene:
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
     input_tensor: Tensor | None = field(default=None, repr=False)
     pixel_size_m: float = 30.0
+    friction: Floats | None = field(default=None, repr=False)
+    moves: str = "8"
+    max_slope_degrees: float | None = None
 
     def __post_init__(self) -> None:
         graph = self.graph
@@ -57,6 +65,7 @@ class Scene:
         vars(self).update(
             elevation=elevation,
             obstacles=obstacles,
+            friction=as_friction(self.friction, elevation.shape),
             start=start,
             goal=goal,
             cost_model=graph.cost_model,
@@ -68,7 +77,17 @@ class Scene:
     @cached_property
     def graph(self) -> GraphSpec:
         """The rules under which the scene is planned and scored."""
-        return GraphSpec.for_objective(self.cost_model, self.cost_weight, self.pixel_size_m)
+        return GraphSpec.for_objective(
+            self.cost_model,
+            self.cost_weight,
+            self.pixel_size_m,
+            moves=self.moves,
+            max_slope_degrees=self.max_slope_degrees,
+        )
+
+    def move_costs(self) -> tuple[Cells, Floats]:
+        """The moves and their costs, as `PlanRequest.move_costs` gives them."""
+        return move_costs(self)
 
 
 @dataclass(frozen=True, eq=False)

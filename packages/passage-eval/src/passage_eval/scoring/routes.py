@@ -1,6 +1,5 @@
 """Whether a route is legal, and what it costs. Nothing is ever rounded or clipped."""
 
-import math
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from passage_eval.limits import MAX_ROUTE_CELLS
-from passage_eval.records import Cell, Cells, EdgeCosts, Floats, Mask, Task
+from passage_eval.records import Cell, Cells, Floats, Mask, Task
+from passage_eval.records.graph import restricts_moves
+from passage_eval.records.moves import Ground, move_set, steps_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,8 @@ class RouteCheck:
 
     Attributes:
         cells: The route as whole cells if it is connected, else None.
-        obstacle_cells: How many waypoints lie on blocked cells, connected or not.
+        obstacle_cells: How many waypoints are blocked, and how many other moves clip a blocked
+            cell that the rules protect, whether or not the route is connected.
         problem: Why the route is not valid, in plain words; empty if it is valid.
     """
 
@@ -29,7 +31,7 @@ class RouteCheck:
 
     @property
     def connected(self) -> bool:
-        """Whether it steps from start to goal between neighbours, blocked or not."""
+        """Whether it would be legal from start to goal if nothing were blocked."""
         return self.cells is not None
 
     @property
@@ -60,39 +62,60 @@ def route_array(path: Any) -> Floats | None:
 
 def check_route(path: Any, task: Task) -> RouteCheck:
     """Judge a route on a task. Malformed output is a failure, never an exception."""
-    return check_route_on(path, task.obstacles, task.start, task.goal)
+    restricted = task if restricts_moves(task.graph) else None
+    return check_route_on(path, task.obstacles, task.start, task.goal, restricted)
 
 
-def check_route_on(path: Any, obstacles: Mask, start: Cell, goal: Cell) -> RouteCheck:
-    """`check_route`, where the heights are not at hand."""
+def check_route_on(
+    path: Any, obstacles: Mask, start: Cell, goal: Cell, ground: Ground | None = None
+) -> RouteCheck:
+    """`check_route` with eight free moves, unless `ground` has other rules."""
     points = route_array(path)
     if points is None:
         problem = f"the route is not a list of at most {MAX_ROUTE_CELLS:,} (row, col) pairs"
         return RouteCheck(None, 0, False, problem)
     if not len(points):
         return RouteCheck(None, 0, True, "the route is empty")
-
     usable = (points == np.trunc(points)) & (points >= 0) & (points < obstacles.shape)
     on_grid = usable[:, 0] & usable[:, 1]
     cells = points[on_grid].astype(np.int64)
     blocked = obstacles[cells[:, 0], cells[:, 1]]
-    n_blocked = int(np.count_nonzero(blocked))
+    numbers = _move_numbers(cells, ground.graph.moves if ground else "8")
+    clipping, steep = np.zeros((2, len(numbers)), np.bool_)
+    if ground is not None:
+        taken = (numbers >= 0) & (np.diff(np.flatnonzero(on_grid)) == 1)
+        steps = steps_from(ground, cells[:-1][taken], numbers[taken])
+        clipping[taken], steep[taken] = steps.clipping, steps.steep
+    n_blocked = int(np.count_nonzero(blocked) + np.count_nonzero(clipping))
     if len(cells) < len(points):
         return RouteCheck(None, n_blocked, False, _off_grid(points, int(on_grid.argmin())))
-    if problem := _disconnection(cells, start, goal):
+    if problem := _disconnection(cells, numbers, start, goal):
         return RouteCheck(None, n_blocked, False, problem)
-    if n_blocked:
+    if blocked.any():
         problem = f"the route enters the blocked cell {_cell(cells[blocked.argmax()])}"
-    return RouteCheck(cells, n_blocked, False, problem)
+    elif ground and clipping.any():
+        how = "passes over" if ground.graph.moves == "16" else "cuts the corner of"
+        problem = f"{_move(cells, clipping)} {how} a blocked cell"
+    elif ground and steep.any():
+        limit = ground.graph.max_slope_degrees
+        problem = f"{_move(cells, steep)} is steeper than the slope limit of {limit:g} degrees"
+    return RouteCheck(None if steep.any() else cells, n_blocked, False, problem)
 
 
 def route_cost(cells: Cells, task: Task) -> float:
-    """The cost of a connected route under the task's cost model."""
-    heights = task.elevation[cells[:, 0], cells[:, 1]]
-    moved = cells[1:] != cells[:-1]
-    steps = np.where(moved[:, 0] & moved[:, 1], math.sqrt(2), 1.0)
-    costs = EdgeCosts.on(task.elevation, task.graph)
-    return float(costs.of_moves(heights[:-1], heights[1:], steps).sum())
+    """The cost of a connected route under the task's cost model and friction."""
+    return float(steps_from(task, cells[:-1], _move_numbers(cells, task.graph.moves)).costs.sum())
+
+
+def _move_numbers(cells: Cells, moves: str) -> Cells:
+    """Which move each step is; −1 if the graph has no such move."""
+    steps = np.minimum(np.maximum(cells[1:] - cells[:-1] + 3, 0), 6)
+    return move_set(moves).numbers[steps[:, 0], steps[:, 1]]
+
+
+def _move(cells: Cells, wrong: Mask) -> str:
+    first = wrong.argmax()
+    return f"the move from {_cell(cells[first])} to {_cell(cells[first + 1])}"
 
 
 def _off_grid(points: Floats, index: int) -> str:
@@ -101,7 +124,7 @@ def _off_grid(points: Floats, index: int) -> str:
     return f"waypoint {index}, ({row:.12g}, {col:.12g}), {fault}"
 
 
-def _disconnection(cells: Cells, start: Cell, goal: Cell) -> str:
+def _disconnection(cells: Cells, numbers: Cells, start: Cell, goal: Cell) -> str:
     first, last = _cell(cells[0]), _cell(cells[-1])
     if (first, last) != (start, goal):
         if (first, last) == (goal, start):
@@ -113,8 +136,7 @@ def _disconnection(cells: Cells, start: Cell, goal: Cell) -> str:
         return f"the route ends at {last}, not at the goal {goal}"
     if len(cells) < 2:
         return "the route has only one cell"
-    moves = np.abs(cells[1:] - cells[:-1])
-    wrong = np.flatnonzero(np.maximum(moves[:, 0], moves[:, 1]) != 1)
+    wrong = np.flatnonzero(numbers < 0)
     if not len(wrong):
         return ""
     here, there = _cell(cells[wrong[0]]), _cell(cells[wrong[0] + 1])

@@ -37,11 +37,11 @@ class RouteScore:
 def score_route(
     path: Any, scene: Scene, *, reference_cost: float | None = None, ok: bool = True
 ) -> RouteScore:
-    """Score a route against the scene's reference. With `ok=False` even a legal one has failed."""
+    """Score a route, or its check, against the reference. With `ok=False` it has failed anyway."""
     optimum = scene.oracle_cost if reference_cost is None else reference_cost
     if not (0 < optimum < math.inf and len(scene.oracle_path)):
         raise InputError(f"sample {scene.sample_id}: it has no reference route with a cost")
-    check = check_route(path, scene)
+    check = path if isinstance(path, RouteCheck) else check_route(path, scene)
     recost = math.nan if check.cells is None else route_cost(check.cells, scene)
     if check.valid and recost < optimum and not scene.graph.same_cost(recost, optimum):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Search on the eight-connected grid. This is the only layer that compiles anything."""
+"""Search on the grid. This is the only layer that compiles anything."""
 
 from passage_eval.search.solution import Limits, Solution
 from passage_eval.search.solver import cost_to_go, solve

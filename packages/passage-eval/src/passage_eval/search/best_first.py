@@ -1,4 +1,4 @@
-"""Best-first search over a field of rates, for decoders and repairs that never see heights."""
+"""Best-first search over a field of rates, for decoders and repairs, which know no costs."""
 
 import heapq
 import math
@@ -7,12 +7,13 @@ import numpy as np
 
 from passage_eval._jit import kernel
 from passage_eval.records import Cell, Cells, Floats, Mask
+from passage_eval.records.moves import Ground, legal_moves, move_set
 from passage_eval.search.solution import CENSORED, FOUND, NO_PATH, Limits, Solution, as_solution
 
 
 def best_first(
     rates: Floats,
-    obstacles: Mask,
+    ground: Ground,
     source: Cell,
     targets: Cells,
     limits: Limits,
@@ -24,19 +25,25 @@ def best_first(
     A move costs its length in cells times the rate of the cell entered. Cells are expanded once,
     by cost plus `eagerness` times the octile distance to the last target, then in row-major order.
     """
+    obstacles, moves = ground.obstacles, move_set(ground.graph.moves)
     if rates.shape != obstacles.shape:
         raise ValueError(f"the field has shape {rates.shape}, but the task has {obstacles.shape}")
     is_target = np.zeros_like(obstacles)
     is_target[targets[:, 0], targets[:, 1]] = True
     aim = int(targets[-1, 0]), int(targets[-1, 1])
     rates = np.array(rates, dtype=np.float64, order="C")
-    return as_solution(*_search(rates, obstacles.copy(), is_target, source, aim, eagerness, limits))
+    graph = moves.offsets, moves.lengths, legal_moves(ground)
+    found = _search(rates, obstacles.copy(), *graph, is_target, source, aim, eagerness, limits)
+    return as_solution(*found)
 
 
 @kernel
 def _search(
     rates: Floats,
     closed: Mask,
+    offsets: Cells,
+    lengths: Floats,
+    legal: Mask,
     is_target: Mask,
     source: Cell,
     aim: Cell,
@@ -62,25 +69,25 @@ def _search(
             status = FOUND
         elif not (
             expansions < limits.expansions
-            and operations + 8 <= limits.queue_operations
-            and states + 8 <= limits.live_states
+            and operations + len(lengths) <= limits.queue_operations
+            and states + len(lengths) <= limits.live_states
         ):
             status = CENSORED
         else:
             closed[row, col] = True
             expansions += 1
-            for r in range(max(row - 1, 0), min(row + 2, rows)):
-                for c in range(max(col - 1, 0), min(col + 2, cols)):
-                    step = math.sqrt(2.0) if r != row and c != col else 1.0
-                    through = cost[row, col] + step * rates[r, c]
-                    if not closed[r, c] and through < cost[r, c]:
-                        states += parent[r * cols + c] < 0
-                        cost[r, c], parent[r * cols + c] = through, row * cols + col
-                        down, across = abs(r - aim[0]), abs(c - aim[1])
-                        octile = max(down, across) + (math.sqrt(2.0) - 1) * min(down, across)
-                        heapq.heappush(heap, (through + eagerness * octile, r * cols + c))
-                        operations += 1
-
+            for move in range(len(lengths)):
+                r, c = row + offsets[move, 0], col + offsets[move, 1]
+                if not (legal[move, row, col] if legal.size else 0 <= r < rows and 0 <= c < cols):
+                    continue
+                through = cost[row, col] + lengths[move] * rates[r, c]
+                if not closed[r, c] and through < cost[r, c]:
+                    states += parent[r * cols + c] < 0
+                    cost[r, c], parent[r * cols + c] = through, row * cols + col
+                    down, across = abs(r - aim[0]), abs(c - aim[1])
+                    octile = max(down, across) + (math.sqrt(2.0) - 1) * min(down, across)
+                    heapq.heappush(heap, (through + eagerness * octile, r * cols + c))
+                    operations += 1
     backwards = [row * cols + col]
     while parent[backwards[-1]] >= 0:
         backwards.append(parent[backwards[-1]])

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from passage_eval._jit import kernel
 from passage_eval.records import Cell, Cells, Floats, Mask
+from passage_eval.records.moves import EdgeCosts, is_too_steep, mean_friction, move_cost
 from passage_eval.search.solution import CENSORED, FOUND, NO_PATH, Limits
 
 NODE = np.dtype([("cost", "f8"), ("level", "f8"), ("next", "u4"), ("previous", "u4")], align=True)
@@ -25,34 +26,52 @@ NODE = np.dtype([("cost", "f8"), ("level", "f8"), ("next", "u4"), ("previous", "
 
 Nodes = NDArray[Any]
 Indices = NDArray[np.uint32]
+Scratch = tuple[Indices, Indices, Floats]
 
 BUCKETS = 1024
 """The lists' heads are this many more nodes, after the cells."""
 
+BORDER_ROWS = 2
+"""A knight's move reaches two rows. Sideways, the borders of two rows lie together."""
+
+ENTERING, CLIMBING, GENERAL = 0, 1, 2
+
 _BATCH = 128
 _BANDS_PER_MOVE = 4
 _TIED = 1e-13
-_ROOT_2 = math.sqrt(2)
+_INFINITE = math.inf
+_PENALTIES = np.array([0, math.inf])  # for a legal move and an illegal one, without a branch
+_ROOT_2, _ROOT_5 = math.sqrt(2), math.sqrt(5)
 # Cells in no list link to one of two border cells, so that unlinking them needs no test.
 _UNSEEN, _CLOSED = 0, 1
 
 
 class Moves(NamedTuple):
-    """What moves cost, in terms of each cell's level, `scale (height − datum)`.
+    """The graph as the kernels take it.
 
-    A move of length 1 or √2 costs `length (size + terrain) + per_climb rise`. If `climbing`, rise
-    is the gain in level, and terrain is `per_slope rise`. If not, terrain is the absolute level
-    of the cell entered or, in a search that runs `backwards`, of the cell left.
+    Attributes:
+        costs: The cost model, in terms of the nodes' levels.
+        loop: `ENTERING` or `CLIMBING` if the moves are the eight released ones, else `GENERAL`.
+        shifts: For each move, how far its destination and its two guards lie among the nodes.
+        knights: Whether there are 16 moves, whose guards are the middle cells that they cross.
+        friction: By node; empty if there is none.
+        backwards: Whether a move is priced as if it were made the other way.
     """
 
-    size: float
-    scale: float
-    datum: float
-    per_slope: float
-    per_climb: float
-    climbing: bool
+    costs: EdgeCosts
+    loop: int
+    shifts: Cells
+    lengths: Floats
+    knights: bool
+    friction: Floats
     backwards: bool
-    cut_corners: bool
+
+
+class Bound(NamedTuple):
+    """The least that a route costs, per cell of length and per metre that it must climb."""
+
+    per_cell: float
+    per_rise: float
 
 
 class Aim(NamedTuple):
@@ -63,22 +82,27 @@ class Aim(NamedTuple):
     level: float
     per_cell: float
     per_rise: float
+    knights: bool
+
+
+_move_cost = kernel(move_cost)
+_is_too_steep = kernel(is_too_steep)
+_mean_friction = kernel(mean_friction)
 
 
 @kernel
-def lay_out(nodes: Nodes, heights: Floats, blocked: Mask, moves: Moves) -> None:
-    """Fill `nodes` with the bordered grid and the empty lists."""
+def lay_out(nodes: Nodes, heights: Floats, blocked: Mask, toll: float, datum: float) -> None:
+    """Fill `nodes` with the bordered grid and the empty lists. With a toll, levels are tolls."""
     rows, cols = heights.shape
     stride, n_cells = cols + 2, len(nodes) - BUCKETS
-    for index in range(stride + 1):
+    for index in range(BORDER_ROWS * stride + 1):
         _reset(nodes[index], -np.inf, 0.0)
         _reset(nodes[n_cells - 1 - index], -np.inf, 0.0)
     for row in range(rows):
-        first = (row + 1) * stride + 1
+        first = (row + BORDER_ROWS) * stride + 1
         for col in range(cols):
-            level = moves.scale * (heights[row, col] - moves.datum)
-            cost = -np.inf if blocked[row, col] else np.inf
-            _reset(nodes[np.uint64(first + col)], cost, level if moves.climbing else abs(level))
+            level = abs(toll * (heights[row, col] - datum)) if toll else heights[row, col]
+            _reset(nodes[np.uint64(first + col)], -np.inf if blocked[row, col] else np.inf, level)
         _reset(nodes[first + cols], -np.inf, 0.0)
         _reset(nodes[first + cols + 1], -np.inf, 0.0)
     for head in range(n_cells, len(nodes)):
@@ -92,6 +116,7 @@ def search(
     source: int,
     goal: int,
     moves: Moves,
+    bound: Bound,
     guided: bool,
     tolls: Floats,
     limits: Limits,
@@ -101,15 +126,19 @@ def search(
     `tolls` bound what levels cost from each ring around the goal, and may be all zero.
     A goal on the border is never reached, so that every cell is settled.
     """
-    per_rise = moves.size * moves.per_slope + moves.per_climb
+    n_moves = len(moves.lengths)
     row, col = divmod(goal, stride)
-    aim = Aim(row, col, nodes[goal].level, moves.size * guided, per_rise * guided)
+    aim = Aim(
+        row, col, nodes[goal].level, bound.per_cell * guided, bound.per_rise * guided, n_moves > 8
+    )
     floor = _lower_bound(nodes, stride, source, aim, tolls)
     per_band = _BANDS_PER_MOVE / _typical_move(nodes, stride, moves)
     heads = len(nodes) - BUCKETS
 
     nodes[source].cost = 0.0
-    improved = np.empty(8 * _BATCH + 1, np.uint32)
+    size = n_moves * _BATCH + 1
+    improved = np.empty(size, np.uint32)
+    scratch = improved, np.empty(size, np.uint32), np.empty(size)
     improved[0], n_improved = source, 1
     band, last_band = 0, 0
     expansions, operations, states = 0, 0, 0
@@ -136,12 +165,16 @@ def search(
         allowed = min(
             _BATCH,
             limits.expansions - expansions,
-            (limits.queue_operations - operations) // 9,
-            (limits.live_states - states) // 8,
+            (limits.queue_operations - operations) // (n_moves + 1),
+            (limits.live_states - states) // n_moves,
         )
         if allowed <= 0:
             return CENSORED, work
-        n_expanded, n_improved = _expand(nodes, stride, head, allowed, moves, improved)
+        if moves.loop == GENERAL:
+            least = bound.per_cell * (1 - 1e-9)
+            n_expanded, n_improved = _expand(nodes, head, allowed, moves, least, scratch)
+        else:
+            n_expanded, n_improved = _expand_released(nodes, stride, head, allowed, moves, improved)
         expansions += n_expanded
         operations += n_expanded
 
@@ -149,67 +182,114 @@ def search(
 @kernel
 def trace(nodes: Nodes, stride: int, source: int, goal: int, moves: Moves) -> tuple[Cells, float]:
     """The route and its summed cost. Of tied cells before another, the first by rows is taken."""
-    route, total = [goal], 0.0
+    route, total, step, price = [goal], 0.0, np.empty(1, np.uint32), np.empty(1)
     while route[-1] != source:
         here = route[-1]
-        for index in range(8):
-            down, across = _neighbour(index)
-            before = nodes[here + down * stride + across]
-            length = _ROOT_2 if down and across else 1.0
-            cost = _move_cost(before.level, nodes[here].level, length, moves)
-            if (
-                0 <= before.cost < nodes[here].cost
-                and before.cost + cost <= nodes[here].cost * (1 + _TIED)
-                and (moves.cut_corners or _clears_corner(nodes, here, down * stride, across))
-            ):
-                route.append(here + down * stride + across)
-                total += cost
-                break
+        for move in range(len(moves.lengths)):
+            before = here + moves.shifts[move, 0]
+            if 0 <= nodes[before].cost < nodes[here].cost:
+                # In row-major order, a move's reverse has the same place from the end.
+                step[0] = before * 16 + len(moves.lengths) - 1 - move
+                _price(nodes, step, 1, moves, price)
+                if nodes[before].cost + price[0] <= nodes[here].cost * (1 + _TIED):
+                    route.append(before)
+                    total += price[0]
+                    break
         else:
-            raise ValueError("the cost weight is so large that a move's length is lost in rounding")
+            raise ValueError("the costs differ so much that a move's cost is lost in rounding")
     cells = np.empty((len(route), 2), np.int64)
-    for step, cell in enumerate(route):
-        cells[-1 - step, 0], cells[-1 - step, 1] = cell // stride - 1, cell % stride - 1
+    for back, cell in enumerate(route):
+        cells[-1 - back, 0], cells[-1 - back, 1] = cell // stride - BORDER_ROWS, cell % stride - 1
     return cells, total
 
 
 @kernel
+def _price(nodes: Nodes, steps: Indices, count: int, moves: Moves, prices: Floats) -> None:
+    """The cost of each step, given as 16 cell + move; infinite if it clips or is too steep."""
+    costs, _, shifts, lengths, knights, friction, backwards = moves
+    guarded = knights or shifts[0, 1] != 0
+    for slot in range(count):
+        here, move = np.uint64(steps[slot] >> 4), np.uint64(steps[slot] & 15)
+        there = np.uint64(np.int64(here) + shifts[move, 0])
+        length, left, entered = lengths[move], nodes[here].level, nodes[there].level
+        first, second, illegal = here, there, False
+        if guarded:
+            one = np.uint64(np.int64(here) + shifts[move, 1])
+            other = np.uint64(np.int64(here) + shifts[move, 2])
+            illegal = (nodes[one].cost < 0) | (nodes[other].cost < 0)
+            if knights:
+                first, second = one, other
+        if costs.max_rise < _INFINITE:
+            middle, next_middle = nodes[first].level, nodes[second].level
+            illegal |= _is_too_steep(costs, length, left, entered, middle, next_middle)
+        if backwards:
+            left, entered = entered, left
+        cost = _move_cost(costs, length, left, entered)
+        if len(friction):
+            cost *= _mean_friction(
+                friction[here], friction[there], friction[first], friction[second]
+            )
+        prices[slot] = cost + _PENALTIES[np.uint64(illegal)]
+
+
+@kernel
 def _expand(
+    nodes: Nodes, head: int, allowed: int, moves: Moves, least: float, scratch: Scratch
+) -> tuple[int, int]:
+    """Expand up to `allowed` cells of one list; count them, and the cells noted as improved.
+
+    Pricing a move is the dear part, so the moves that could improve a cell are listed first.
+    """
+    (improved, steps, prices), shifts = scratch, moves.shifts
+    n_expanded, n_steps, kept = 0, np.uint64(0), np.uint64(0)
+    cell = int(np.int64(nodes[head].next))
+    while cell != head and n_expanded < allowed:
+        here = nodes[np.uint64(cell)]
+        lowest = here.cost + least
+        for first in range(0, len(shifts), 8):  # a loop of known length is unrolled
+            for index in range(8):
+                move = np.uint64(first + index)
+                steps[n_steps] = cell * 16 + first + index
+                n_steps += np.uint64(nodes[np.uint64(cell + shifts[move, 0])].cost > lowest)
+        cell = int(np.int64(here.next))
+        here.next = here.previous = _CLOSED
+        n_expanded += 1
+    nodes[head].next, nodes[cell].previous = cell, head
+    _price(nodes, steps, int(np.int64(n_steps)), moves, prices)
+    for slot in range(int(np.int64(n_steps))):
+        origin, move = np.uint64(steps[slot] >> 4), np.uint64(steps[slot] & 15)
+        there = np.uint64(np.int64(origin) + shifts[move, 0])
+        kept = _relax(nodes[there], there, nodes[origin].cost + prices[slot], improved, kept)
+    return n_expanded, int(np.int64(kept))
+
+
+@kernel
+def _expand_released(
     nodes: Nodes, stride: int, head: int, allowed: int, moves: Moves, improved: Indices
 ) -> tuple[int, int]:
-    """Expand up to `allowed` cells of one list; count them, and the cells noted as improved."""
-    # The released objectives get loops of their own, in which no move tests the flags.
-    entering = moves.cut_corners and not (moves.climbing or moves.backwards)
-    climbing = moves.cut_corners and moves.climbing
+    """`_expand` for the released graph, where every term of the cost but one is known to be 0."""
+    size, per_slope, per_climb = moves.costs.cell_size, moves.costs.per_slope, moves.costs.per_climb
     n_expanded, kept = 0, np.uint64(0)
     cell = int(np.int64(nodes[head].next))
     while cell != head and n_expanded < allowed:
         here = nodes[np.uint64(cell)]
         cost, level = here.cost, here.level
-        if entering:
+        if moves.loop == ENTERING:
             for index in range(8):
                 down, across = _neighbour(index)
                 there = np.uint64(cell + down * stride + across)
                 length = _ROOT_2 if down and across else 1.0
-                through = cost + length * moves.size + length * nodes[there].level
-                kept = _relax(nodes[there], there, through, improved, kept)
-        elif climbing:
-            for index in range(8):
-                down, across = _neighbour(index)
-                there = np.uint64(cell + down * stride + across)
-                length = _ROOT_2 if down and across else 1.0
-                through = (
-                    cost + length * moves.size + _climb(level, nodes[there].level, length, moves)
-                )
+                through = cost + length * size + length * nodes[there].level
                 kept = _relax(nodes[there], there, through, improved, kept)
         else:
             for index in range(8):
                 down, across = _neighbour(index)
-                if moves.cut_corners or _clears_corner(nodes, cell, down * stride, across):
-                    there = np.uint64(cell + down * stride + across)
-                    length = _ROOT_2 if down and across else 1.0
-                    through = cost + _move_cost(level, nodes[there].level, length, moves)
-                    kept = _relax(nodes[there], there, through, improved, kept)
+                there = np.uint64(cell + down * stride + across)
+                length = _ROOT_2 if down and across else 1.0
+                climb = (length * size * per_slope + per_climb) * _positive(
+                    nodes[there].level - level
+                )
+                kept = _relax(nodes[there], there, cost + length * size + climb, improved, kept)
         cell = int(np.int64(here.next))
         here.next = here.previous = _CLOSED
         n_expanded += 1
@@ -236,31 +316,17 @@ def _neighbour(index: int) -> tuple[int, int]:
 
 
 @kernel
-def _move_cost(left: float, entered: float, length: float, moves: Moves) -> float:
-    if moves.climbing:
-        return length * moves.size + _climb(left, entered, length, moves)
-    return length * (moves.size + (left if moves.backwards else entered))
-
-
-@kernel
-def _climb(left: float, entered: float, length: float, moves: Moves) -> float:
-    return (length * moves.size * moves.per_slope + moves.per_climb) * _positive(entered - left)
-
-
-@kernel
-def _clears_corner(nodes: Nodes, cell: int, down: int, across: int) -> bool:
-    return bool(min(nodes[cell + down].cost, nodes[cell + across].cost) >= 0)
-
-
-@kernel
 def _lower_bound(nodes: Nodes, stride: int, cell: int, aim: Aim, tolls: Floats) -> float:
-    """The octile distance to the goal, plus the least that climbs or levels can add."""
+    """The shortest way to the goal, plus the least that climbs or levels can add."""
     row = np.int64(np.uint32(cell) // np.uint32(stride))
     down, across = abs(row - aim.row), abs(cell - row * stride - aim.col)
     ring = max(down, across)
-    octile = ring + (_ROOT_2 - 1) * min(down, across)
+    aside = min(down, across)
+    length = ring + (_ROOT_2 - 1) * aside
+    if aim.knights:  # each takes the place of a straight move and a diagonal one
+        length -= (1 + _ROOT_2 - _ROOT_5) * min(aside, ring - aside)
     rise = _positive(aim.level - nodes[np.uint64(cell)].level)
-    return float(aim.per_cell * octile + aim.per_rise * rise + tolls[np.uint64(ring)])
+    return float(aim.per_cell * length + aim.per_rise * rise + tolls[np.uint64(ring)])
 
 
 @kernel
@@ -275,15 +341,18 @@ def _move_to_list(nodes: Nodes, cell: np.uint32, head: np.uint32) -> None:
 
 @kernel
 def _typical_move(nodes: Nodes, stride: int, moves: Moves) -> float:
-    """The mean cost of a sample of straight moves between free cells."""
-    total, count = moves.size, 1
+    """The mean cost of a sample of straight moves between free cells, on the easier ground."""
+    size = moves.costs.cell_size
+    total, count, ease = size, 1, 0.0
     n_cells = len(nodes) - BUCKETS
     for cell in range(stride, n_cells - stride, 1 + 2 * (n_cells // 1024)):
         here, there = nodes[cell], nodes[cell + (stride if count % 2 else 1)]
         if min(here.cost, there.cost) > 0:
-            total += _move_cost(here.level, there.level, 1.0, moves)
+            cost = _move_cost(moves.costs, 1.0, here.level, there.level)
+            total += min(cost, 2 * size) if moves.costs.walking else cost  # routes avoid cliffs
             count += 1
-    return total / count
+            ease += 1 / moves.friction[cell] if len(moves.friction) else 0.0
+    return total / (ease or count)
 
 
 @kernel
@@ -298,11 +367,11 @@ def _positive(value: float) -> float:
 
 
 @kernel
-def ring_tolls(heights: Floats, goal: Cell, scale: float, datum: float) -> Floats:
+def ring_tolls(heights: Floats, goal: Cell, scale: float, datum: float, knights: bool) -> Floats:
     """The least that the levels cost on the way in from each square ring around the goal.
 
-    A move crosses one ring at most, so a route from ring k enters every ring inside it, and pays
-    at least the lowest level, `|scale (height − datum)|`, of each.
+    A route from ring k enters every ring inside it, and pays at least the lowest level,
+    `|scale (height − datum)|`, of each. A knight's move may skip a ring, but is √5 cells long.
     """
     rows, cols = heights.shape
     lowest = np.full(max(rows, cols), np.inf)
@@ -325,6 +394,8 @@ def ring_tolls(heights: Floats, goal: Cell, scale: float, datum: float) -> Float
     tolls = np.zeros(len(lowest))
     for ring in range(1, len(lowest)):
         tolls[ring] = tolls[ring - 1] + scale * lowest[ring - 1]
+        if knights and ring > 1:
+            tolls[ring] = min(tolls[ring], tolls[ring - 2] + _ROOT_5 * scale * lowest[ring - 2])
     return tolls
 
 

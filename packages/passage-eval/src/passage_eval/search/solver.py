@@ -5,12 +5,16 @@ import math
 import numpy as np
 
 from passage_eval.errors import InputError
-from passage_eval.records import Cell, EdgeCosts, Floats, Task
+from passage_eval.records import Cell, Floats, Task
+from passage_eval.records.graph import restricts_moves
+from passage_eval.records.grids import as_friction
+from passage_eval.records.moves import WALKING_PACE, WALKING_STEEPNESS, EdgeCosts, move_set
 from passage_eval.search import kernels
 from passage_eval.search.kernels import ring_tolls
 from passage_eval.search.solution import FOUND, Limits, Solution, as_solution
 
 _BORDER = 0
+_STEEPEST_BOUNDED_WALK = 10_000  # above this slope, the cap on walking time undercuts its tangent
 
 
 def solve(
@@ -20,7 +24,6 @@ def solve(
     max_queue_operations: int | None = None,
     max_live_states: int | None = None,
     guided: bool = True,
-    cut_corners: bool = True,
 ) -> Solution:
     """An optimal route, by A* or, unless `guided`, by Dijkstra's search.
 
@@ -32,14 +35,16 @@ def solve(
         queue_operations=max_queue_operations,
         live_states=max_live_states,
     )
-    moves = _moves(task, backwards=False, cut_corners=cut_corners)
-    nodes, stride = _laid_out(task, moves)
+    costs, friction = EdgeCosts.on(task.elevation, task.graph), _least_friction(task)
+    nodes, stride, moves = _laid_out(task, costs, backwards=False)
     ends = _node(task.start, stride), _node(task.goal, stride)
-    if guided and moves.scale and not moves.climbing:
-        tolls = ring_tolls(task.elevation, task.goal, moves.scale, moves.datum)
+    if guided and costs.toll:
+        knights = task.graph.moves == "16"
+        tolls = ring_tolls(task.elevation, task.goal, costs.toll * friction, costs.datum, knights)
     else:
         tolls = _no_tolls(task)
-    status, work = kernels.search(nodes, stride, *ends, moves, guided, tolls, limits)
+    bound = _bound(task, costs, friction)
+    status, work = kernels.search(nodes, stride, *ends, moves, bound, guided, tolls, limits)
     if status != FOUND:
         return as_solution(status, np.empty((0, 2), np.int64), math.inf, work)
     try:
@@ -53,36 +58,44 @@ def cost_to_go(task: Task) -> Floats:
 
     It is infinite on cells that are blocked or cut off from the goal.
     """
-    moves = _moves(task, backwards=True, cut_corners=True)
-    nodes, stride = _laid_out(task, moves)
-    source = _node(task.goal, stride)
-    kernels.search(nodes, stride, source, _BORDER, moves, False, _no_tolls(task), Limits())
-    bordered = nodes["cost"][: -kernels.BUCKETS].reshape(-1, stride)
-    return np.asarray(np.abs(bordered[1:-1, 1:-1]))
-
-
-def _moves(task: Task, *, backwards: bool, cut_corners: bool) -> kernels.Moves:
     costs = EdgeCosts.on(task.elevation, task.graph)
-    climbing = bool(costs.per_slope or costs.per_climb)
-    # Going backwards, a move's climb is the fall from the cell left to the cell entered.
-    scale = (-1.0 if backwards else 1.0) if climbing else costs.cell_size * costs.per_height
-    return kernels.Moves(
-        size=costs.cell_size,
-        scale=scale,
-        datum=costs.datum,
-        per_slope=costs.per_slope,
-        per_climb=costs.per_climb,
-        climbing=climbing,
-        backwards=backwards,
-        cut_corners=cut_corners,
-    )
+    nodes, stride, moves = _laid_out(task, costs, backwards=True)
+    source, bound = _node(task.goal, stride), _bound(task, costs, _least_friction(task))
+    kernels.search(nodes, stride, source, _BORDER, moves, bound, False, _no_tolls(task), Limits())
+    bordered = nodes["cost"][: -kernels.BUCKETS].reshape(-1, stride)
+    return np.asarray(np.abs(bordered[kernels.BORDER_ROWS : -kernels.BORDER_ROWS, 1:-1]))
 
 
-def _laid_out(task: Task, moves: kernels.Moves) -> tuple[kernels.Nodes, int]:
-    rows, cols = task.elevation.shape
-    nodes = np.empty((rows + 2) * (cols + 2) + kernels.BUCKETS, kernels.NODE)
-    kernels.lay_out(nodes, task.elevation, task.obstacles, moves)
-    return nodes, cols + 2
+def _laid_out(
+    task: Task, costs: EdgeCosts, *, backwards: bool
+) -> tuple[kernels.Nodes, int, kernels.Moves]:
+    (rows, cols), border = task.elevation.shape, kernels.BORDER_ROWS
+    stride, friction, loop, toll = cols + 2, np.empty((0, 0)), kernels.GENERAL, 0.0
+    if task.friction is not None:
+        friction = np.empty((rows + 2 * border, stride))  # no move is priced on the border
+        friction[border:-border, 1:-1] = task.friction
+    elif not (restricts_moves(task.graph) or costs.walking or backwards):
+        loop, toll = kernels.ENTERING if costs.toll else kernels.CLIMBING, costs.toll
+    nodes = np.empty((rows + 2 * border) * stride + kernels.BUCKETS, kernels.NODE)
+    kernels.lay_out(nodes, task.elevation, task.obstacles, toll, costs.datum)
+    moves = move_set(task.graph.moves)
+    shifts = np.concatenate([moves.offsets[:, None], moves.guards], axis=1) @ (stride, 1)
+    by_level = costs._replace(toll=1.0, datum=0.0) if toll else costs
+    steps = shifts, moves.lengths, task.graph.moves == "16"
+    return nodes, stride, kernels.Moves(by_level, loop, *steps, friction.ravel(), backwards)
+
+
+def _least_friction(task: Task) -> float:
+    friction = as_friction(task.friction, task.elevation.shape)  # a planner may have edited it
+    return 1.0 if friction is None else float(friction.min())
+
+
+def _bound(task: Task, costs: EdgeCosts, friction: float) -> kernels.Bound:
+    per_cell, per_rise = costs.cell_size, costs.cell_size * costs.per_slope + costs.per_climb
+    if costs.walking:  # exp(x) is at least 1 + x
+        bounded = np.ptp(task.elevation) < _STEEPEST_BOUNDED_WALK * costs.cell_size
+        per_cell, per_rise = WALKING_PACE * per_cell, WALKING_PACE * WALKING_STEEPNESS * bounded
+    return kernels.Bound(per_cell * friction, float(per_rise * friction))
 
 
 def _no_tolls(task: Task) -> Floats:
@@ -90,4 +103,4 @@ def _no_tolls(task: Task) -> Floats:
 
 
 def _node(cell: Cell, stride: int) -> int:
-    return (cell[0] + 1) * stride + cell[1] + 1
+    return (cell[0] + kernels.BORDER_ROWS) * stride + cell[1] + 1

@@ -1,15 +1,21 @@
-"""The worked cases in the reference folder, as scenes."""
+"""Worked cases with small, generated inputs, and their expected values."""
+
+import json
+from pathlib import Path
 
 import numpy as np
 
 from passage_eval.records import Scene
-from tests.support.shared import golden
 
 MODELS = ["elevation", "slope_uphill", "energy", "distance", "absolute_elevation"]
 
 
 def cases(name):
-    return golden("passage-eval.json")[name]
+    return json.loads(Path(__file__).with_name("protocol.json").read_text(encoding="utf-8"))[name]
+
+
+def terrain_cases(name):
+    return json.loads(Path(__file__).with_name("terrain.json").read_text(encoding="utf-8"))[name]
 
 
 def mask_of(cells, shape):
