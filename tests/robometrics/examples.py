@@ -1,9 +1,19 @@
 """Small results and files that several test modules build."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from robometrics.pooling.means import SampleScores, pool_dataset
 from robometrics.results import Samples
+
+GOLDEN = Path(__file__).parent / "golden"
+
+
+def golden_file(name):
+    """What robometrics 0.3.1 gave for small generated inputs."""
+    return json.loads((GOLDEN / name).read_text(encoding="utf-8"))
 
 
 def result_of(values, *, higher=False, thresholds=None, errors=None, settings=None, **labels):
@@ -27,7 +37,10 @@ def saved(folder, name, content):
 
 
 def write_bag(path, version, topics, compression=None):
-    """Write a bag whose topics map to (message type, [(time, x, y, z, qx, qy, qz, qw)])."""
+    """Write a bag whose topics map to (message type, [(time, x, y, z, qx, qy, qz, qw)]).
+
+    A row of transforms may end with its parent and child frames.
+    """
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
@@ -55,9 +68,10 @@ def _message(types, kind, row, header_fields):
     def geometry(name, *fields):
         return types[f"geometry_msgs/msg/{name}"](*fields)
 
+    parent, child = row[8:] or ("map", "base")
     stamp = types["builtin_interfaces/msg/Time"](int(row[0]), round(row[0] % 1 * 1e9))
-    header = types["std_msgs/msg/Header"](stamp=stamp, frame_id="map", **header_fields)
-    point, turn = geometry("Point", *row[1:4]), geometry("Quaternion", *row[4:])
+    header = types["std_msgs/msg/Header"](stamp=stamp, frame_id=parent, **header_fields)
+    point, turn = geometry("Point", *row[1:4]), geometry("Quaternion", *row[4:8])
     pose = geometry("Pose", point, turn)
     uncertain = geometry("PoseWithCovariance", pose, np.zeros(36))
     still = geometry("Vector3", 0, 0, 0)
@@ -69,6 +83,6 @@ def _message(types, kind, row, header_fields):
         "PoseWithCovarianceStamped": (header, uncertain),
         "Odometry": (header, "base", uncertain, twist),
         "TransformStamped": (header, "base", transform),
-        "TFMessage": ([geometry("TransformStamped", header, "base", transform)],),
+        "TFMessage": ([geometry("TransformStamped", header, child, transform)],),
     }
     return types[kind](*fields[kind.rpartition("/")[2]])

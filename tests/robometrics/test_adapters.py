@@ -6,7 +6,8 @@ from mcap.writer import Writer
 
 from robometrics import loaders, ros
 from robometrics.adapters import MCAPAdapter, ROS2BagJSONAdapter, TrajectoryAdapter, get_adapter
-from robometrics.errors import InputError
+from robometrics.errors import InputError, TrajectoryIOError
+from robometrics.loaders import load_nuscenes_trajectories, load_trajectory_batch
 from tests.robometrics.examples import saved
 
 A, B = {"x": 1, "y": 2, "z": 3}, {"x": 4, "y": 5, "z": 6}
@@ -126,3 +127,21 @@ def test_nuscenes_order_by_time_file_or_links(tmp_path):
     assert {token: own.tolist() for token, own in linked.items()} == {"car": POINTS}
     with pytest.raises(InputError, match="instance bus: its links join 1 of 2"):
         loaders.load_nuscenes_trajectories(path, follow_links=True)
+
+
+def test_the_loaders_refuse_what_version_0_3_refuses(tmp_path):
+    rows = [{"instance_token": "a", "timestamp": t, "translation": [0, 0, 0]} for t in (30, "oops")]
+    with pytest.raises(InputError, match=r"annotation 1: timestamp .* 'oops'"):
+        load_nuscenes_trajectories(saved(tmp_path, "a.json", json.dumps(rows)))
+    for file in saved(tmp_path, "a.txt", "1"), saved(tmp_path, "a.csv", "x\n1\n"):
+        with pytest.raises(TrajectoryIOError):
+            load_trajectory_batch([file])
+    with pytest.raises(InputError) as caught:
+        load_trajectory_batch([file], format="xml")
+    assert caught.type is InputError
+
+
+def test_ros_2_json_may_be_a_single_record(tmp_path):
+    record = {"topic": "/plan", "message": {"poses": [{"position": {"x": 1, "y": 2}}] * 2}}
+    path = saved(tmp_path, "a.json", json.dumps(record))
+    assert get_adapter("ros2").load(path).points == [[1, 2], [1, 2]]

@@ -134,7 +134,8 @@ def test_other_times_are_noted(tmp_path):
 
 def test_an_id_column_that_numbers_the_points_is_one_trajectory(tmp_path):
     path = saved(tmp_path, "a.csv", "id,x,y\n1,0,0\n2,3,4\n")
-    assert evaluate_files(path, path, metrics="path_length").get("path_length").value == 5
+    with pytest.warns(InputWarning, match="ignored columns: id; .* --id-column"):
+        assert evaluate_files(path, path, metrics="path_length").get("path_length").value == 5
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,8 @@ def test_every_file_type_gives_the_same_result(tmp_path):
 def test_thresholds_follow_each_columns_direction():
     rows = [{"success": 1, "reward": 5, "steps": 5, "clearance": 5}] * 2
     thresholds = {"success": 0.9, "reward": 6, "steps": 6, "clearance": 4}
-    result = evaluate_episodes(rows, thresholds=thresholds, higher_is_better={"clearance": True})
+    with pytest.warns(InputWarning, match="(reward|steps): its name suggests"):
+        result = evaluate_episodes(rows, thresholds=thresholds, higher_is_better={"clearance": 1})
     assert [metric.passed for metric in result.results] == [True, False, True, True]
 
 
@@ -89,9 +90,10 @@ def test_ids_that_restart_must_be_declared():
     [
         ("id,success\n1,1\n2,\n", "line 3: success must be 0, 1, true or false"),
         ("id,success\n1,0.5\n", "line 2: success must be"),
-        ("id,done\n1,1\n", "no header above the rows names success"),
+        ("id,task\n1,a\n", "no column holds success or numbers"),
+        ("1,2\n3,4\n", "no header above the rows names their columns"),
         ("id,seed,success\n1,,1\n", "line 2: seed is empty"),
-        ("success,steps\n1,5\n1,6\n0,n/a\n", "line 4: steps must be a number"),
+        ("success,steps\n1,5\n1,6\n0,late\n", "line 4: steps must be a number"),
     ],
 )
 def test_bad_logs(text, message, tmp_path):
@@ -103,7 +105,8 @@ def test_gaps_and_misspelt_thresholds_are_not_silent():
     rows = [{"success": 1, "time": 4}, {"success": 0}]
     with pytest.warns(InputWarning, match="time is empty in 1 of 2 episodes"):
         assert evaluate_episodes(rows).get("time").value == 4
-    assert evaluate_episodes(rows, thresholds={"time": 5}).strict_passed is False
+    gate = {"thresholds": {"time": 5}, "higher_is_better": {"time": False}}
+    assert evaluate_episodes(rows, **gate).strict_passed is False
     with pytest.raises(InputError, match="no numbers named 'sucess'"):
         evaluate_episodes(rows[:1], thresholds={"sucess": 0.5})
 

@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.robometrics.examples import result_of, saved
+from tests.robometrics.examples import GOLDEN, golden_file, result_of, saved
 from tests.support.mutation import damaged_copies
-from tests.support.shared import golden, shared_path
 
 SLICES = {
     "ids": list("abcdef"),
@@ -27,9 +26,9 @@ def results(tmp_path):
 
 
 def test_output_and_exit_codes_of_version_0_3(run, tmp_path):
-    for case in golden("robometrics/compare.json")["cases"]:
+    for case in golden_file("compare.json")["cases"]:
         files = [
-            shared_path(f"golden/robometrics/{case[side]}")
+            GOLDEN / case[side]
             if isinstance(case[side], str)
             else saved(tmp_path, f"{side}.json", json.dumps(case[side]))
             for side in "ab"

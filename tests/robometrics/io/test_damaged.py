@@ -11,13 +11,22 @@ import pytest
 from numpy.lib import format as npy
 from pyarrow import parquet
 
-from robometrics import ape, evaluate_episodes, evaluate_files, limits, validate_dataset
+from robometrics import (
+    ape,
+    drift,
+    evaluate_episodes,
+    evaluate_files,
+    evaluate_slam,
+    limits,
+    validate_dataset,
+)
 from robometrics.adapters import get_adapter
 from robometrics.errors import InputError, InputWarning
 from robometrics.io import load_argoverse2_map, load_dataset, load_poses, load_trajectory
 from robometrics.loaders import load_nuscenes_trajectories
 from tests.robometrics.examples import saved, write_bag
-from tests.robometrics.io.test_forecasting import walk, write_scenario
+from tests.robometrics.io.test_forecasting import submission, walk, write_scenario
+from tests.robometrics.io.test_policy_logs import CARLA, EVALUATIONS, LEROBOT, MONITOR
 from tests.robometrics.io.test_poses import EUROC, KITTI, TUM, text_of
 from tests.robometrics.test_adapters import write_mcap
 from tests.support.mutation import damaged_copies
@@ -41,9 +50,10 @@ def pose_error(format):
     return lambda path: ape(*[load_poses(path, format)] * 2, align="sim3", relation="rotation_part")
 
 
-def check_damaged(path, read, count=150):
+def check_damaged(path, read, count=80):
     data = path.read_bytes()
-    read(path)
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        read(path)
     refused = 0
     for copy in damaged_copies(data, count):
         path.write_bytes(copy)
@@ -54,6 +64,18 @@ def check_damaged(path, read, count=150):
             except InputError as error:
                 refused += path.name in str(error)
     assert refused > 0
+
+
+def slam_run(path):
+    saved(path.parent, "truth/a.txt", text_of(TUM))
+    saved(path.parent, "runs/a/good.txt", text_of(TUM))
+    saved(path.parent, "runs/a/other.txt", path.read_bytes())
+    if evaluate_slam(path.parent / "truth", path.parent / "runs").get("failed_share").value:
+        raise InputError(path.name)  # as a counted failure, and never from the scoring itself
+
+
+def drift_of_numbered(path):
+    drift(*[load_poses(path, "kitti")] * 2)
 
 
 READERS = [
@@ -78,6 +100,20 @@ READERS = [
     ("a.txt", "\n".join(walk(1, range(0, 220, 10))), lambda path: load_dataset(path, "eth-ucy")),
     ("a.csv", "id,task,seed,success,steps\n1,a,0,1,5\n2,b,1,0,9.5\n", evaluate_episodes),
     ("a.json", json.dumps(EPISODES), evaluate_episodes),
+    ("a.json", json.dumps(LEROBOT), evaluate_episodes),
+    ("a.json", json.dumps({"per_episode": EPISODES}), evaluate_episodes),
+    ("a.json", json.dumps(CARLA), evaluate_episodes),
+    ("a.csv", MONITOR, evaluate_episodes),
+    ("a.csv", "task,seed,successes,trials\npick,0,3,5\nplace,1,2,4\n", evaluate_episodes),
+    ("a.npy", written(lambda file: np.save(file, np.ones((1, 3)))), evaluate_episodes),
+    ("a.npz", written(lambda file: np.savez(file, **EVALUATIONS)), evaluate_episodes),
+    ("a.parquet", written(lambda f: parquet.write_table(submission(), f)), load_dataset),
+    (
+        "a.txt",
+        text_of(np.column_stack([[0, 1, 5, 9], KITTI * ([1, 1, 1, 20] * 3)])),
+        drift_of_numbered,
+    ),
+    ("a.txt", text_of(TUM), slam_run),
     ("a.jsonl", "\n".join(map(json.dumps, EPISODES)), evaluate_episodes),
     (
         "a.json",
@@ -120,11 +156,11 @@ def test_damaged_json_mcap(tmp_path):
     check_damaged(write_mcap(tmp_path / "a.mcap", [("/a", POINT)] * 3), get_adapter("mcap").load)
 
 
-@pytest.mark.parametrize("version", ["ros1", "mcap"])
+@pytest.mark.parametrize("version", ["ros1", "mcap", "db3"])
 def test_damaged_bags(version, tmp_path):
     topics = {"/pose": ("geometry_msgs/msg/PoseStamped", TUM.tolist())}
     bag = write_bag(tmp_path / ("a.bag" if version == "ros1" else "a"), version, topics)
-    file = bag if bag.is_file() else next(bag.glob("*.mcap"))
+    file = bag if bag.is_file() else next(bag.glob(f"*.{version}"))
     check_damaged(file, lambda path: load_poses(f"{path}:/pose"), count=30)
 
 

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from robometrics import Evaluator, offroad_rate
-from robometrics.errors import InputError
+from robometrics import Evaluator, compare_paired, evaluate_files, offroad_rate, variants
+from robometrics.errors import InputError, InputWarning
 from robometrics.io import load_argoverse2, load_argoverse2_map, load_dataset, load_eth_ucy
 from tests.robometrics.examples import saved
 from tests.support.shared import golden, shared_path
@@ -109,3 +109,84 @@ def test_the_real_argoverse_scenario():
     )
     areas = load_argoverse2_map(next(path.parent.glob("log_map_archive_*.json")))
     assert offroad_rate(focal.trajectories[0], areas) == 0
+
+
+def submission(rows=(("s", "1", 0.25, 0.0), ("s", "1", 0.75, 3.0))):
+    """Each row is a scenario, a track, a probability, and where the mode stands on the x axis."""
+    scenarios, tracks, probabilities, places = zip(*rows, strict=True)
+    columns = {"scenario_id": scenarios, "track_id": tracks, "probability": probabilities}
+    columns["predicted_trajectory_x"] = [np.broadcast_to(x, 60).tolist() for x in places]
+    return pa.table(columns | {"predicted_trajectory_y": [[0.0] * 60] * len(rows)})
+
+
+def benchmarked(folder, name, rows, truth, **options):
+    parquet.write_table(submission(rows), folder / "p.parquet")
+    points = np.array([[[x, 0.0]] * 60 for x in truth.values()])
+    np.savez(folder / "g.npz", ids=list(truth), trajectories=points, scenario=[k[0] for k in truth])
+    with pytest.MonkeyPatch.context() as patch:  # the truth's own reader is tested above
+        patch.setattr(
+            "robometrics.datasets.load_dataset", lambda path, *_, **__: load_dataset(path)
+        )
+        return evaluate_files(folder / "p.parquet", folder / "g.npz", benchmark=name, **options)
+
+
+def values(result):
+    return [metric.value for metric in result.results]
+
+
+def test_argoverse_takes_the_likeliest_of_the_modes_that_end_best(tmp_path):
+    late = np.append(np.full(59, 7.0), 1)
+    rows = [("s", "1", 0.1, 1.0), ("s", "1", 0.3, late), ("s", "1", 0.6, 3.0)]
+    result = benchmarked(tmp_path, "av2", rows, {"s/1": 0})
+    assert values(result) == pytest.approx([6.9, 1, 0, 1.49, 3, 3, 1])
+
+
+def test_worlds_are_averaged_over_scenarios_and_actors_over_tracks(tmp_path):
+    rows = [("s", "1", 0.75, 0), ("s", "2", 0.75, 19), ("s", "1", 0.25, 5), ("s", "2", 0.25, 5.5)]
+    rows += [("t", "1", 1.0, 2)]
+    truth = {"s/1": 4, "s/2": 8.5, "t/1": 0}
+    result = benchmarked(tmp_path, "av2-multi", rows, truth, thresholds={"av2_world_fde": 2})
+    assert values(result) == pytest.approx([2, 2, 2 + 0.75**2 / 2, 1 / 3, 2 / 3])
+    assert result.strict_passed
+    with pytest.warns(InputWarning, match="no prediction"):
+        partial = benchmarked(tmp_path, "av2-multi", rows[::2], truth)
+    assert sorted(partial.sample_errors("av2_world_ade")) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("s", "1", 0.5, 0)], r"track s/1: its probabilities sum to 0\.5"),
+        ([("s", "1", 1 / 7, 0)] * 7, "has 7 modes, but av2-multi allows 6"),
+        ([("s", "1", 1.0, 0), *[("s", "2", 0.5, 0)] * 2], "same steps and probabilities"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
+def test_submissions_that_break_the_rules(rows, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        benchmarked(tmp_path, "av2-multi", rows, {"s/1": 0, "s/2": 0})
+
+
+def test_of_tied_nuscenes_modes_the_later_ranks_first(tmp_path):
+    assert variants.nuscenes_min_ade([[[0, 1]], [[0, 3]]], [[0, 0]], [0.5, 0.5], k=1) == 3
+    with pytest.warns(InputWarning, match="1 samples have tied"):
+        result = benchmarked(tmp_path, "nuscenes", [("s", "1", 0.5, x) for x in (1, 3)], {"s/1": 0})
+    assert values(result) == [3, 1, 1, 3, 1, 1, 1, 0, 0]
+
+
+def test_eth_ucy_is_a_mean_over_scenes_and_is_tested_as_one(tmp_path, run):
+    for scene, count in {"hotel": 2, "students001": 3, "students003": 3}.items():
+        lines = [line for who in range(count) for line in walk(who, range(0, 200, 10))]
+        saved(tmp_path, f"scenes/{scene}.txt", "\n".join(lines))
+    truth, results = load_eth_ucy(tmp_path / "scenes"), []
+    for offsets in np.zeros((8, 1)), np.array([4.0, 6, 1, 1, 1, 0, 1, 2])[:, None] + [0, 9]:
+        modes = truth.trajectories[:, None] + offsets[:, :, None, None] * [1, 0]
+        np.savez("p.npz", ids=truth.ids, trajectories=modes)
+        with pytest.warns(InputWarning, match="it has 2: hotel, univ"):
+            results.append(evaluate_files("p.npz", "scenes", benchmark="eth-ucy"))
+    assert (values(results[1]), results[1].provenance.format_version) == ([3, 3], 2)
+    check = compare_paired(*results, tolerances={"min_ade": 0}).checks[0]
+    assert (check.worsening.value, check.worsening.n_units, check.outcome) == (3, 8, "worse")
+    printed = run("evaluate --pred p.npz --gt scenes --benchmark eth-ucy --output r.json").out
+    assert ["hotel", "2", "0", "5", "5"] in [line.split() for line in printed.splitlines()]
+    assert run("report r.json --gt scenes --pred p.npz --worst 1 --output r.html").code == 0

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -67,10 +70,13 @@ def test_quaternion_sign_and_declared_time_unit_change_nothing(tmp_path):
         ("t y x z qx qy qz qw\n" + text_of(TUM), "tum", "header: the columns are t y x z"),
         (text_of(TUM) + "1400000001 2 3", "tum", "line 5: 3 columns, but line 1 has 8"),
         ("1 x 0 0 0 0 0 1\n" + text_of(TUM), "tum", "line 1: 'x' is not a finite number"),
-        ("# a\n1 nan 0 0 0 0 0 1\n", "tum", "line 2: 'nan' is not a finite number"),
+        ("# a\n1 inf 0 0 0 0 0 1\n", "tum", "line 2: 'inf' is not a finite number"),
+        ("1 0 0 0 0 0 0 1\nnan 0 0 0 0 0 0 1\n", "tum", "line 2: the time is not a number"),
+        ("1 nan 0 0 0 0 0 1\n", "tum", "every pose is NaN"),
+        (text_of(np.column_stack([TIMES, KITTI])), "kitti", "line 1: of 13 columns, the first"),
         ("1,5 0,5 0 0 0 0 0 1\n", "tum", "write decimals with a point"),
         ("1 0 0 0 0 0 0 1\n2 0 #N/A 0 0 0 0 1\n", "tum", "line 2: '#N/A' is not a finite"),
-        ("1 0 0 0 0 0 0 0\n", "tum", "the quaternion is zero"),
+        ("1 0 0 0 0 0 0 0\n2 0 0 0 0 0 0 1\n", "tum", "the quaternion is zero"),
         ("1 0 0 0 0 0 0 1\n1 5 0 0 0 0 0 1\n", "tum", "repeated with poses 5 m and 0 degrees"),
         (text_of(KITTI[:, ::-1]), "kitti", "line 1: not a rotation"),
         ("# nothing\n", "tum", "holds no rows of numbers"),
@@ -141,6 +147,7 @@ def test_one_transform_of_a_tf_topic(tmp_path):
 
 
 COMPRESSED = [("ros1", "BZ2"), ("ros1", "LZ4"), ("mcap", "STORAGE"), ("db3", "MESSAGE")]
+COMPRESSED += [("mcap", "MESSAGE")]
 ODOMETRY = {"/odom": ("nav_msgs/msg/Odometry", TUM.tolist())}
 
 
@@ -160,3 +167,72 @@ def test_a_chunk_is_not_expanded_past_its_declared_size(tmp_path):
     bag.write_bytes(before + b"size=" + (100).to_bytes(4, "little") + after[4:])
     with pytest.raises(InputError, match="a chunk is larger than it declares"):
         load_poses(f"{bag}:/odom")
+
+
+@pytest.mark.parametrize("version", ["db3", "mcap"])
+def test_a_bag_compressed_as_whole_files_is_read_up_to_its_limit(version, tmp_path, monkeypatch):
+    bag = write_bag(tmp_path / "a", version, ODOMETRY, "FILE")
+    assert_same(load_poses(f"{bag}:/odom"))
+    monkeypatch.setattr("robometrics.io.chunks.MAX_UNPACKED_BYTES", 500)
+    with pytest.raises(InputError, match="unpacks to more than the limit of 500 bytes"):
+        load_poses(f"{bag}:/odom")
+
+
+def test_a_topic_without_a_definition_does_not_stop_another(tmp_path):
+    topics = ODOMETRY | {"/odd": ("geometry_msgs/msg/PointStamped", TUM.tolist())}
+    file = next(write_bag(tmp_path / "a", "db3", topics).glob("*.db3"))
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE message_definitions SET encoding = 'unknown'")
+    assert_same(load_poses(f"{file}:/odom"))
+
+
+def test_odd_names_of_topics_and_folders_and_what_a_folder_lacks(tmp_path):
+    bag = write_bag(tmp_path / "run.bag", "ros1", {"ORB-SLAM": ODOMETRY["/odom"]})
+    assert_same(load_poses(f"{bag}:ORB-SLAM"))
+    folder = write_bag(tmp_path / "a", "db3", ODOMETRY)
+    next(folder.glob("*.db3")).unlink()
+    with pytest.raises(InputError, match=r"lists a.*db3, which is missing"):
+        load_poses(f"{folder}:/odom")
+    (folder / "metadata.yaml").unlink()
+    with pytest.raises(InputError, match=r"has no metadata\.yaml"):
+        load_poses(f"{folder}:/odom")
+
+
+def test_a_chain_composes_inverts_and_interpolates(tmp_path):
+    def link(time, x, degrees, *frames):
+        return [time, x, 0, 0, *Rotation.from_euler("z", degrees, True).as_quat(), *frames]
+
+    moving = [link(1, 0, 0, "map", "odom"), link(3, 2, 180 - 1e-9, "map", "odom")]
+    moving += [link(time, time, 0, "odom", "base") for time in (0, 1, 2, 3, 4)]
+    kind = "tf2_msgs/msg/TFMessage"
+    topics = {"/tf": (kind, moving), "/tf_static": (kind, [link(0, 1, 0, "cam.left", "base")])}
+    bag = write_bag(tmp_path / "a", "db3", topics)
+    with pytest.warns(InputWarning, match="dropped 2 stamps"):
+        poses = load_poses(f"{bag}:/tf:map.cam.left")
+    assert poses.times.tolist() == [1, 2, 3]
+    np.testing.assert_allclose(poses.positions, [[0, 0, 0], [1, 1, 0], [0, 0, 0]], atol=1e-9)
+    assert load_poses(f"{bag}:/tf:base.odom").positions[:, 0].tolist() == [0, -1, -2, -3, -4]
+    with pytest.raises(InputError, match="never move"):
+        load_poses(f"{bag}:/tf:base.cam.left")
+
+
+def test_zero_quaternions_are_positions_only(tmp_path):
+    poses = load_poses(saved(tmp_path, "a.txt", text_of(TUM * [1, 1, 1, 1, 0, 0, 0, 0])))
+    assert (poses.rotations, len(poses)) == (None, 4)
+
+
+def test_one_row_in_a_hundred_may_repeat_a_stamp_with_another_pose(tmp_path):
+    def rows(repeats):
+        return text_of([[max(n, repeats), n, 0, 0, 0, 0, 0, 1] for n in range(100)])
+
+    with pytest.warns(InputWarning, match=r"1 with another pose \(kept\)"):
+        assert len(load_poses(saved(tmp_path, "a.txt", rows(1)))) == 100
+    with pytest.raises(InputError, match="repeated with poses 1 m"):
+        load_poses(saved(tmp_path, "a.txt", rows(2)))
+
+
+def test_a_euroc_estimate_in_whole_seconds_is_tum(tmp_path):
+    rows = np.column_stack([1_400_000_000 + np.arange(4), TUM[:, 1:]])
+    poses = load_euroc_estimate(saved(tmp_path, "a.txt", text_of(rows)))
+    assert_same(poses, timed=False)
+    assert poses.times.tolist() == rows[:, 0].tolist()

@@ -36,6 +36,7 @@ def test_our_additions_survive_its_rewriting():
     assert rewritten.to_dict() == EvaluationResult.load(STORED / "result-v1.json").to_dict()
 
 
+@pytest.mark.filterwarnings("ignore:(every sample is|the samples have no ids)")
 def test_its_dataset_result_pairs_with_ours():
     with pytest.warns(InputWarning, match="no fingerprint"):
         paired = compare_paired(

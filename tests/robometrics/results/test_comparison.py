@@ -5,16 +5,14 @@ import pytest
 
 from robometrics import EvaluationResult, MetricResult
 from robometrics.results import gate_failures
+from tests.robometrics.examples import golden_file
 from tests.robometrics.results.examples import assert_close, result_of
-from tests.support.shared import golden
 
 
 def test_every_recorded_comparison():
-    for case in golden("robometrics/compare.json")["cases"]:
+    for case in golden_file("compare.json")["cases"]:
         a, b = (
-            EvaluationResult.from_dict(
-                golden(f"robometrics/{side}") if isinstance(side, str) else side
-            )
+            EvaluationResult.from_dict(golden_file(f"{side}") if isinstance(side, str) else side)
             for side in (case["a"], case["b"])
         )
         comparison = a.compare(b)

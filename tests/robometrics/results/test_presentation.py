@@ -1,6 +1,9 @@
 import csv
 import io
+import json
 import math
+import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -100,6 +103,42 @@ def test_loggers_take_a_run():
     RESULT.log_to_mlflow(SimpleNamespace(log_metrics=batch.update), prefix="run")
     RESULT.log_to_mlflow(SimpleNamespace(log_metric=single.__setitem__), prefix="run")
     assert wandb == batch == single == LOGGED
+
+
+@pytest.mark.parametrize(("prefix", "key"), [(" my run/", "my_run"), (" / ", "robometrics")])
+def test_a_prefix_is_tidied(prefix, key):
+    logged = RESULT.log_to_wandb(SimpleNamespace(log=len), prefix=prefix)
+    assert {name.partition("/")[0] for name in logged} == {key}
+
+
+MLFLOW = """
+import json, sys, mlflow
+from robometrics import EvaluationResult, MetricResult
+result = EvaluationResult([MetricResult("ade", 0.25, "meters", True, 0.5)])
+with mlflow.start_run() as first:
+    result.log_to_mlflow()
+with mlflow.start_run() as second:
+    pass
+result.log_to_mlflow(second)
+runs = [mlflow.get_run(run.info.run_id).data.metrics for run in (first, second)]
+print(json.dumps(runs))
+"""
+
+
+def test_real_mlflow_with_its_file_store(tmp_path):
+    settings = {"MLFLOW_TRACKING_URI": tmp_path.joinpath("runs").as_uri(), "DO_NOT_TRACK": "true"}
+    settings |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_ALLOW_FILE_STORE": "true"}
+    command = [sys.executable, "-c", MLFLOW]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings)
+    active, given = json.loads(printed)
+    assert active == given
+    assert (given["robometrics/ade"], given["robometrics/ade_passed"]) == (0.25, 1)
+
+
+@pytest.mark.parametrize("address", ["sqlite:///runs.db", "databricks"])
+def test_other_mlflow_stores_keep_the_released_keys(address):
+    target = SimpleNamespace(log_metrics=len, get_tracking_uri=lambda: address)
+    assert RESULT.log_to_mlflow(target, prefix="run") == LOGGED
 
 
 def test_loggers_default_to_their_library(monkeypatch):

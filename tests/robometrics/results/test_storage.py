@@ -7,9 +7,9 @@ import pytest
 
 from robometrics import EvaluationResult, Evaluator, InputError, MetricResult
 from robometrics.results import Samples, gate_failures
+from tests.robometrics.examples import golden_file
 from tests.robometrics.results.examples import STORED, assert_close
 from tests.support.mutation import damaged_copies
-from tests.support.shared import golden
 
 RESULT = STORED / "result-v1.json"
 
@@ -37,7 +37,7 @@ def test_todays_fingerprint_is_the_stored_one():
     ("old", "new", "message"),
     [
         ('"schema_version": "1"', '"schema_version": "2"', "schema version '2'"),
-        ('"format_version": 1', '"format_version": 2', "version 2 is newer"),
+        ('"format_version": 1', '"format_version": 3', "version 3 is newer"),
         ('"results":', '"rows":', "not a robometrics result"),
         ('"name": "ade"', '"name": 3', "needs a name"),
         ('"passed": false', '"passed": "no"', "passed must be"),
@@ -132,13 +132,13 @@ def test_values_that_cannot_be_aligned_are_refused():
 
 @pytest.mark.parametrize("side", ["baseline", "candidate"])
 def test_results_have_the_recorded_layout(side):
-    recorded = golden("robometrics/compare.json")
+    recorded = golden_file("compare.json")
     result = Evaluator().evaluate_dataset(
         predictions=recorded["inputs"][side],
         ground_truths=recorded["inputs"]["ground_truths"],
         **recorded["settings"],
     )
-    expected = golden(f"robometrics/result_{side}.json")
+    expected = golden_file(f"result_{side}.json")
     assert_close(EvaluationResult.from_dict(expected).to_dict(), expected)
     del result.metadata["provenance"]
     result.metadata["robometrics_version"] = "0.3.1"

@@ -415,10 +415,24 @@ def av1_min_ade(predictions, gt):
     return ade(min(predictions, key=lambda mode: fde(mode, gt)), gt)
 
 
+av2_min_ade = av1_min_ade
+
+
+def av2_ade_1(predictions, gt, probabilities):
+    return ade(predictions[probabilities.index(max(probabilities))], gt)
+
+
+def av2_fde_1(predictions, gt, probabilities):
+    return fde(predictions[probabilities.index(max(probabilities))], gt)
+
+
+def av2_miss_rate_1(predictions, gt, probabilities):
+    return av2_fde_1(predictions, gt, probabilities) > 2
+
+
 def likeliest(predictions, probabilities, k):
-    return [
-        predictions[m] for m in sorted(range(len(predictions)), key=lambda m: -probabilities[m])[:k]
-    ]
+    ranked = sorted(range(len(predictions)), key=lambda m: (-probabilities[m], -m))
+    return [predictions[m] for m in ranked[:k]]
 
 
 def nuscenes_min_ade(predictions, gt, probabilities, k):

@@ -7,6 +7,7 @@ import pytest
 
 import robometrics
 from robometrics import Evaluator
+from tests.robometrics.examples import golden_file
 from tests.robometrics.results.examples import assert_close
 from tests.support.shared import golden, shared_path
 
@@ -25,7 +26,7 @@ MODE_METRICS = {
 
 
 def test_every_recorded_call():
-    for case in golden("robometrics/metrics.json")["cases"]:
+    for case in golden_file("metrics.json")["cases"]:
         expected = case["right"] if case.get("wrong") else case["original"]
         function, arguments = getattr(robometrics, case["metric"]), case["args"]
         if isinstance(expected, dict) and "raises" in expected:

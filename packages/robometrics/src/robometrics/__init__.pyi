@@ -48,6 +48,8 @@ from .manipulation import force_limit_compliance as force_limit_compliance
 from .manipulation import grasp_success_rate as grasp_success_rate
 from .manipulation import joint_limit_violation_rate as joint_limit_violation_rate
 from .odometry import ape as ape
+from .odometry import drift as drift
+from .odometry import evaluate_slam as evaluate_slam
 from .odometry import rpe as rpe
 from .physics import acceleration_limits_violated as acceleration_limits_violated
 from .physics import curvature_limits_violated as curvature_limits_violated

@@ -1,3 +1,3 @@
 """The release number, apart from the root so that every layer can import it."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -10,6 +10,8 @@ import numpy as np
 
 from robometrics.errors import EvaluationInputError, InputError, InputWarning
 from robometrics.evaluator import Evaluator
+from robometrics.evaluator.forecasts import BENCHMARKS, Benchmark
+from robometrics.io.columns import Roles, merged_roles, warn_of_ignored
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.dataset_files import load_dataset, read_file
 from robometrics.io.files import PathLike
@@ -18,6 +20,8 @@ from robometrics.registry import registry
 from robometrics.results import EvaluationResult
 
 __all__ = ["evaluate_files"]
+
+_PANDAS_INDEX = {"unnamed column 1", "__index_level_0__"}
 
 Rows = list[int | None]
 """For each sample of the ground truth, the position of its prediction, if it has one."""
@@ -36,6 +40,7 @@ def evaluate_files(
     resamples: int | None = None,
     confidence: float = 0.95,
     seed: int = 0,
+    benchmark: str | None = None,
 ) -> EvaluationResult:
     """Score one trajectory, or a whole dataset, in any form that `load_dataset` reads.
 
@@ -47,22 +52,75 @@ def evaluate_files(
         group_by: The label of `gt` whose values are independent, or `none`.
         inputs: Further metric inputs, shared by all samples, such as `dt`.
         resamples: Draws for a bootstrap interval of each mean; by default there is none.
+        benchmark: `av2`, `av2-multi`, `nuscenes` or `eth-ucy`. It supplies the metrics, their
+            averaging, and the format of `gt` if that is `auto`.
     """
     check_confidence(confidence)
+    rules = None if benchmark is None else _benchmark(benchmark, metrics, resamples)
+    if rules is not None:
+        metrics, format = rules.metrics, rules.truth_format if format == "auto" else format
     _check_inputs(inputs or {}, metrics)
     truth = load_dataset(gt, format, id_column=id_column)
     predicted = load_predictions(pred, truth, id_column)
+    columns = _report_columns(predicted, truth)
+    if rules is not None:
+        truth, predicted = rules.truth(truth), rules.predictions(predicted)
+    _warn_of_ties(predicted, metrics)
     options: dict[str, Any] = {"metrics": metrics, "thresholds": thresholds, **(inputs or {})}
+    is_one = truth.single and predicted.single and truth.valid is None and predicted.valid is None
     try:
-        if truth.single and predicted.single and truth.valid is None and predicted.valid is None:
+        if is_one and rules is None:
             if group_by or resamples:
                 raise InputError("one trajectory has no groups or intervals; give a dataset")
-            return _evaluate_one(predicted, truth, options)
-        options |= _grouping(truth, group_by)
-        options |= {"bootstrap_ci": resamples, "ci_alpha": round(1 - confidence, 12)}
-        return _evaluate_all(predicted, truth, options | {"bootstrap_seed": seed})
+            result = _evaluate_one(predicted, truth, options)
+        else:
+            options |= _grouping(truth, group_by) | {"bootstrap_seed": seed}
+            options |= {"bootstrap_ci": resamples, "ci_alpha": round(1 - confidence, 12)}
+            result = _evaluate_all(predicted, truth, options, rules)
     except EvaluationInputError as error:
         raise InputError(f"{pred} against {gt}: {error}") from error
+    result.metadata |= {"columns": columns} if columns else {}
+    return result
+
+
+def _benchmark(name: str, metrics: str | Sequence[str], resamples: int | None) -> Benchmark:
+    if name not in BENCHMARKS:
+        raise InputError(f"unknown benchmark {name!r}; use {', '.join(BENCHMARKS)}")
+    if metrics != "all":
+        raise InputError(f"the benchmark {name} chooses the metrics, so do not name any")
+    if resamples is not None and BENCHMARKS[name].averaged_over:
+        raise InputError(f"the benchmark {name} is no mean over samples, and has no bootstrap")
+    return BENCHMARKS[name]
+
+
+def _report_columns(predicted: Dataset, truth: Dataset) -> dict[str, Roles]:
+    """Warn of ignored columns. Only the truth's labels are used."""
+    own = {role: names for role, names in predicted.columns.items() if role != "labels"}
+    labels = [name for name in predicted.columns.get("labels", ()) if name not in truth.labels]
+    found = {
+        "gt": truth.columns,
+        "pred": merged_roles([own, {"ignored": labels} if labels else {}]),
+    }
+    for dataset, roles in zip((truth, predicted), found.values(), strict=True):
+        is_one = dataset.single or "id" not in roles
+        advice = "; if it holds several trajectories, and not one, give --id-column" * is_one
+        # Beside an id column, the index that pandas saves tells nothing more.
+        if is_one or not set(roles.get("ignored", ())) <= _PANDAS_INDEX:
+            warn_of_ignored(dataset.name, roles, advice)
+    return {side: roles for side, roles in found.items() if roles}
+
+
+def _warn_of_ties(predicted: Dataset, metrics: str | Sequence[str]) -> None:
+    if "nuscenes_" not in str(metrics).lower():
+        return
+    weights = (np.ravel(own) for own in predicted.inputs.get("probabilities", ()))
+    if tied := sum(len(set(own.tolist())) < len(own) for own in weights):
+        warnings.warn(
+            f"{predicted.name}: {tied} samples have tied probabilities; the later mode ranks "
+            "first here, but the order in nuScenes' devkit can depend on the processor",
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 def load_predictions(path: PathLike, truth: Dataset, id_column: str | None = None) -> Dataset:
@@ -111,21 +169,24 @@ def _evaluate_one(predicted: Dataset, truth: Dataset, options: dict[str, Any]) -
     )
 
 
-def _evaluate_all(predicted: Dataset, truth: Dataset, options: dict[str, Any]) -> EvaluationResult:
+def _evaluate_all(
+    predicted: Dataset, truth: Dataset, options: dict[str, Any], rules: Benchmark | None
+) -> EvaluationResult:
     rows = pair_samples(predicted, truth)
     counts = _count_unpaired(predicted, truth, rows)
     _check_masks(predicted, truth, rows)
     _warn_of_other_times(predicted, truth, rows)
     own_inputs = {name: _in_order(values, rows) for name, values in predicted.inputs.items()}
-    result = Evaluator().evaluate_dataset(
-        predictions=_in_order(predicted.trajectories, rows),
-        ground_truths=truth.trajectories,
-        sample_ids=truth.ids or predicted.ids,
-        slices=truth.labels,
-        valid=truth.valid,
-        per_sample={**truth.inputs, **own_inputs},
+    data = {
+        "predictions": _in_order(predicted.trajectories, rows),
+        "ground_truths": truth.trajectories,
+        "sample_ids": truth.ids or predicted.ids,
+        "slices": truth.labels,
+        "valid": truth.valid,
+        "per_sample": {**truth.inputs, **own_inputs},
         **options,
-    )
+    }
+    result = rules.evaluate(data) if rules else Evaluator().evaluate_dataset(**data)
     result.metadata["pairing"] = counts
     return result
 
@@ -138,11 +199,13 @@ def _in_order(values: Any, rows: Rows) -> Any:
 
 def _grouping(truth: Dataset, group_by: str | None) -> dict[str, Any]:
     unit = group_by or truth.group_by
-    if unit is None or unit == "none":
+    if unit is None or unit.casefold() == "none":
         return {}
     if unit not in truth.labels:
+        unit = next((name for name in truth.labels if name.casefold() == unit.casefold()), unit)
+    if unit not in truth.labels:
         raise InputError(
-            f"{truth.name}: no label {unit!r} with one value a sample to group by; "
+            f"{truth.name}: no label {unit!r} with one value per sample to group by; "
             f"it has {', '.join(truth.labels) or 'none'}"
         )
     return {"groups": truth.labels[unit], "group_unit": unit}
@@ -186,6 +249,8 @@ def _warn_of_other_times(predicted: Dataset, truth: Dataset, rows: Rows) -> None
         return
     for true_times, row in zip(truth.times, rows, strict=True):
         times = true_times if row is None else predicted.times[row]
+        if times.tobytes() == true_times.tobytes():
+            continue
         if times.shape == true_times.shape and np.abs(times - true_times).max() > 1e-6:
             warnings.warn(
                 f"{predicted.name}: steps pair by order, but its times ({times[0]:.10g} to "

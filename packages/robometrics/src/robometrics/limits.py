@@ -9,6 +9,9 @@ MAX_DECODED_BYTES = 2**30
 MAX_CHUNK_BYTES = 256 * 2**20
 """One chunk or message of a bag or MCAP file, once decompressed. Recorders write about 1 MiB."""
 
+MAX_UNPACKED_BYTES = 16 * 2**30
+"""One file of a ROS 2 bag that was compressed as a whole, once unpacked."""
+
 MAX_COLUMNS = 1_000
 """Columns of a table."""
 
@@ -17,6 +20,9 @@ MAX_TITLE_LINES = 50
 
 MAX_POSES = 5_000_000
 """Poses in one file or bag topic: nearly seven hours at 200 Hz."""
+
+MAX_EPISODES = 1_000_000
+"""Episodes that a table of counts, a matrix, an array or `--expect` may stand for."""
 
 MAX_FOLDER_FILES = 500_000
 """Files in a dataset folder."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from robometrics.errors import InputError
+from robometrics.errors import InputError, TrajectoryIOError
 from robometrics.io.files import PathLike, read_json
 from robometrics.io.trajectories import (
     finite_number,
@@ -27,10 +27,16 @@ Annotation = Mapping[str, Any]
 
 
 def load_trajectory_batch(paths: Sequence[PathLike], *, format: str = "auto") -> list[Floats]:
-    """Read each file as `csv`, as `json`, or by its suffix (`auto`)."""
+    """Read each file as `csv`, as `json`, or by its suffix (`auto`).
+
+    Any file that fails to load raises `TrajectoryIOError`.
+    """
     if format not in _READERS:
         raise InputError(f"unknown format {format!r}; use auto, csv or json")
-    return [_READERS[format](path) for path in paths]
+    try:
+        return [_READERS[format](path) for path in paths]
+    except InputError as error:
+        raise TrajectoryIOError(str(error)) from error
 
 
 def trajectories_to_dataset(
@@ -64,6 +70,11 @@ def load_nuscenes_trajectories(
         if not (isinstance(annotation, Mapping) and "instance_token" in annotation):
             raise InputError(f"{sample_annotation_path}: annotation {index}: no instance_token")
         if instance_token in (None, annotation["instance_token"]):
+            if (time := annotation.get("timestamp")) is not None and finite_number(time) is None:
+                raise InputError(
+                    f"{sample_annotation_path}: annotation {index}: "
+                    f"timestamp must be a finite number, found {time!r:.40}"
+                )
             instances[str(annotation["instance_token"])].append(annotation)
 
     trajectories = {}

@@ -8,8 +8,8 @@ from typing import Any
 
 from evalcore.tables import printable
 from robometrics.errors import InputError
+from robometrics.io.csv_files import MissingHeaderError, read_csv
 from robometrics.io.files import PathLike, read_json
-from robometrics.io.tables import MissingHeaderError, read_csv
 from robometrics.io.trajectories import JSON_CONTAINERS, finite_number
 
 __all__ = ["DatasetValidationResult", "ValidationIssue", "validate_dataset"]

@@ -40,8 +40,12 @@ from robometrics.scoring.distances import (
 
 __all__ = [
     "av1_min_ade",
+    "av2_ade_1",
     "av2_brier_min_fde",
+    "av2_fde_1",
+    "av2_min_ade",
     "av2_miss_rate",
+    "av2_miss_rate_1",
     "l2_at",
     "l2_up_to",
     "nuscenes_min_ade",
@@ -152,9 +156,72 @@ def av1_min_ade(predictions: Data, gt: Data) -> float:
     return float(_av1_min_ade(*checked_modes(predictions, gt)))
 
 
+@_argoverse_metric("meters", label="average error of the mode that ends best", batch=_av1_min_ade)
+def av2_min_ade(predictions: Data, gt: Data) -> float:
+    """The ADE of the first mode with the lowest FDE, as in Argoverse 1.
+
+    >>> av2_min_ade([[[0, 0], [0, 3]], [[0, 2], [0, 2]]], [[0, 0], [0, 0]])
+    2.0
+    """
+    return av1_min_ade(predictions, gt)
+
+
+def _of_likeliest(errors: Floats, predictions: Floats, probabilities: Floats) -> Floats:
+    check_one_per_mode(probabilities, predictions, "probabilities")
+    return _of_best_mode(errors, np.broadcast_to(-probabilities, errors.shape))
+
+
+def _av2_ade_1(predictions: Floats, gt: Floats, probabilities: Floats) -> Floats:
+    return _of_likeliest(average_errors(predictions, gt), predictions, probabilities)
+
+
+@_argoverse_metric("meters", label="average error of the likeliest mode", batch=_av2_ade_1)
+def av2_ade_1(predictions: Data, gt: Data, probabilities: Data) -> float:
+    """The ADE of the likeliest mode, or of the first of several.
+
+    >>> av2_ade_1([[[0, 1]], [[0, 3]]], [[0, 0]], [0.2, 0.8])
+    3.0
+    """
+    return float(_av2_ade_1(*_checked_ranking(predictions, gt, probabilities)))
+
+
+def _av2_fde_1(predictions: Floats, gt: Floats, probabilities: Floats) -> Floats:
+    return _of_likeliest(final_errors(predictions, gt), predictions, probabilities)
+
+
+@_argoverse_metric("meters", label="final error of the likeliest mode", batch=_av2_fde_1)
+def av2_fde_1(predictions: Data, gt: Data, probabilities: Data) -> float:
+    """The FDE of the likeliest mode, or of the first of several.
+
+    >>> av2_fde_1([[[0, 1]], [[0, 3]]], [[0, 0]], [0.5, 0.5])
+    1.0
+    """
+    return float(_av2_fde_1(*_checked_ranking(predictions, gt, probabilities)))
+
+
+def _av2_miss_rate_1(predictions: Floats, gt: Floats, probabilities: Floats) -> Floats:
+    return np.asarray(_av2_fde_1(predictions, gt, probabilities) > _MISS_METRES, np.float64)
+
+
+@_argoverse_metric(
+    "ratio",
+    label="miss rate of the likeliest mode",
+    range=SHARE,
+    is_rate=True,
+    batch=_av2_miss_rate_1,
+)
+def av2_miss_rate_1(predictions: Data, gt: Data, probabilities: Data) -> float:
+    """1 if the likeliest mode ends more than 2 m from the true end, else 0.
+
+    >>> av2_miss_rate_1([[[0, 1]], [[0, 2]]], [[0, 0]], [0.2, 0.8])
+    0.0
+    """
+    return float(_av2_miss_rate_1(*_checked_ranking(predictions, gt, probabilities)))
+
+
 def _best_of_likeliest(errors: Floats, modes: Floats, probabilities: Floats, k: int) -> Floats:
     check_one_per_mode(probabilities, modes, "probabilities")
-    likeliest = np.argsort(-probabilities, axis=-1, kind="stable")[..., : positive_count(k, "k")]
+    likeliest = np.argsort(probabilities, axis=-1, kind="stable")[..., -positive_count(k, "k") :]
     return np.asarray(np.take_along_axis(errors, likeliest, axis=-1).min(axis=-1))
 
 
@@ -175,7 +242,7 @@ def _nuscenes_min_ade(predictions: Floats, gt: Floats, probabilities: Floats, k:
     batch=_nuscenes_min_ade,
 )
 def nuscenes_min_ade(predictions: Data, gt: Data, probabilities: Data, k: int) -> float:
-    """The lowest ADE among the top `k` by probability; of tied modes the earlier ranks first.
+    """The lowest ADE among the top `k` by probability; of tied modes the later ranks first.
 
     >>> nuscenes_min_ade([[[0, 1]], [[0, 3]]], [[0, 0]], [0.2, 0.8], k=1)
     3.0

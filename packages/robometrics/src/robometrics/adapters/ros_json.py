@@ -75,7 +75,10 @@ class ROS2BagJSONAdapter(_TopicAdapter):
 
     def load(self, path: PathLike) -> Trajectory:
         """Read the positions on `topic`, by default the first topic that has any."""
-        records = first_list(read_json(path), ("messages", "records", "data"))
+        document = read_json(path)
+        records = first_list(document, ("messages", "records", "data"))
+        if records is None and isinstance(document, Mapping) and _positions(_message(document)[1]):
+            records = [document]
         if records is None:
             raise InputError(f"{path}: expected a list under messages, records or data")
         return self._gather(path, (_message(r) for r in records if isinstance(r, Mapping)))

@@ -122,7 +122,9 @@ def compare(
     if report is not None:
         from robometrics.reporting import render_comparison_report
 
-        truth, predicted = load_drawn(gt, gt_format, id_column, baseline=pred_a, candidate=pred_b)
+        truth, predicted = load_drawn(
+            results[0], gt, gt_format, id_column, baseline=pred_a, candidate=pred_b
+        )
         page = render_comparison_report(*results, tested, truth=truth, predicted=predicted)
         console.write_output(report, lambda: page)
     if not passed:

@@ -55,8 +55,9 @@ def report(
     if gt is None:
         options.refuse("only used with --gt", pred=pred)
     options.protect([result, gt, pred], output, cases)
-    console.write_output(cases, lambda: result_cases(EvaluationResult.load(result)).csv())
-    truth, predicted = load_drawn(gt, gt_format, id_column, prediction=pred)
+    stored = EvaluationResult.load(result)
+    console.write_output(cases, lambda: result_cases(stored).csv())
+    truth, predicted = load_drawn(stored, gt, gt_format, id_column, prediction=pred)
     write_html_report(
         result, output, truth=truth, predicted=predicted.get("prediction"), worst=worst
     )
@@ -91,14 +92,21 @@ def history(
 
 
 def load_drawn(
-    gt: Path | None, gt_format: TruthFormat, id_column: str | None, **predictions: Path | None
+    result: EvaluationResult,
+    gt: Path | None,
+    gt_format: TruthFormat,
+    id_column: str | None,
+    **predictions: Path | None,
 ) -> "tuple[Dataset | None, dict[str, Dataset]]":
     """The ground truth and those of the predictions that were given, for a report to draw."""
     from robometrics.datasets import load_predictions
+    from robometrics.evaluator.forecasts import BENCHMARKS
     from robometrics.io import load_dataset
 
     if gt is None:
         return None, {}
-    truth = load_dataset(gt, gt_format.value, id_column=id_column)
+    rules = BENCHMARKS.get(str(result.provenance and result.provenance.settings.get("benchmark")))
+    format = rules.truth_format if rules and gt_format is TruthFormat.AUTO else gt_format.value
+    truth = load_dataset(gt, format, id_column=id_column)
     given = {name: path for name, path in predictions.items() if path is not None}
     return truth, {name: load_predictions(path, truth, id_column) for name, path in given.items()}

@@ -1,18 +1,17 @@
-"""`ape` and `rpe`: pose errors of a SLAM or odometry estimate."""
+"""`ape`, `rpe`, `drift` and `slam`: pose errors of SLAM or odometry estimates."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from robometrics.cli import options
 from robometrics.cli.outcome import finish, stamp, stored_name
-
-if TYPE_CHECKING:
-    from robometrics.io import Poses
+from robometrics.errors import InputError
 
 _SOURCE = "A pose file, or BAG:/topic."
+_FORMATS = ("format", "est_format", "ref_time_unit", "est_time_unit")
 
 
 class PoseFormat(StrEnum):
@@ -24,18 +23,24 @@ class PoseFormat(StrEnum):
 
 Reference = Annotated[str, typer.Argument(metavar="REF", help=f"The true poses. {_SOURCE}")]
 Estimate = Annotated[str, typer.Argument(metavar="EST", help=f"The estimated poses. {_SOURCE}")]
-Format = Annotated[PoseFormat, typer.Option(help="The format of both files.")]
-EstFormat = Annotated[PoseFormat | None, typer.Option(help="The estimate's, if it differs.")]
-Align = Annotated[str, typer.Option(help="none, se3, sim3, scale or origin.")]
+Format = Annotated[PoseFormat, typer.Option(help="The format of the pose files.")]
+EstFormat = Annotated[PoseFormat | None, typer.Option(help="The estimate's format, if it differs.")]
+Align = Annotated[
+    str, typer.Option(help="How to align the estimate: none, se3, sim3, posyaw, scale or origin.")
+]
 Relation = Annotated[
     str,
     typer.Option(
-        help="translation_part, rotation_angle_deg, rotation_angle_rad, rotation_part, "
-        "full_transformation or point_distance."
+        help="Which error to measure: translation_part, rotation_angle_deg, rotation_angle_rad, "
+        "rotation_part, full_transformation or point_distance."
     ),
 ]
-MaxTimeDiff = Annotated[float, typer.Option(help="Most seconds between two matched stamps.")]
+MaxTimeDiff = Annotated[float, typer.Option(help="Match poses at most this many seconds apart.")]
 TimeOffset = Annotated[float, typer.Option(help="Seconds to add to the estimate's times.")]
+Interpolate = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="Interpolate the truth, across gaps up to this long."),
+]
 TimeUnit = Annotated[str | None, typer.Option(help="s, ms, us or ns, if not the format's own.")]
 Output = Annotated[Path | None, typer.Option(help="Where to write the result JSON.")]
 
@@ -49,26 +54,15 @@ def ape(
     relation: Relation = "translation_part",
     max_time_diff: MaxTimeDiff = 0.01,
     time_offset: TimeOffset = 0.0,
+    interpolate: Interpolate = None,
     ref_time_unit: TimeUnit = None,
     est_time_unit: TimeUnit = None,
     threshold: options.Thresholds = None,
     output: Output = None,
     json: options.Json = False,
 ) -> None:
-    """Absolute pose error. Exits 1 if a threshold fails."""
-    from robometrics import odometry
-
-    options.protect(map(_source_file, (ref, est)), output)
-    result = odometry.ape(
-        *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
-        align=align,
-        relation=relation,
-        max_time_diff=max_time_diff,
-        time_offset=time_offset,
-        thresholds=options.named_numbers("--threshold", threshold),
-    )
-    stamp(result, "ape", ref=_source_name(ref), est=_source_name(est))
-    finish(result, output, json=json, table=True)
+    """Score one run's absolute pose error. Exits 1 if a threshold fails."""
+    _score_one("ape", **locals())
 
 
 def rpe(
@@ -83,55 +77,97 @@ def rpe(
     all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Start at every pose.")] = False,
     max_time_diff: MaxTimeDiff = 0.01,
     time_offset: TimeOffset = 0.0,
+    interpolate: Interpolate = None,
     ref_time_unit: TimeUnit = None,
     est_time_unit: TimeUnit = None,
     threshold: options.Thresholds = None,
     output: Output = None,
     json: options.Json = False,
 ) -> None:
-    """Relative pose error. Exits 1 if a threshold fails."""
-    from robometrics import odometry
-
-    options.protect(map(_source_file, (ref, est)), output)
-    result = odometry.rpe(
-        *_load(ref, est, format, est_format, ref_time_unit, est_time_unit),
-        align=align,
-        relation=relation,
-        delta=delta,
-        delta_unit=delta_unit,
-        all_pairs=all_pairs,
-        max_time_diff=max_time_diff,
-        time_offset=time_offset,
-        thresholds=options.named_numbers("--threshold", threshold),
-    )
-    stamp(result, "rpe", ref=_source_name(ref), est=_source_name(est))
-    finish(result, output, json=json, table=True)
+    """Score one run's relative pose error. Exits 1 if a threshold fails."""
+    _score_one("rpe", **locals())
 
 
-def _load(
+def drift(
+    ref: Reference,
+    est: Estimate,
+    format: Format = PoseFormat.TUM,
+    est_format: EstFormat = None,
+    align: Align = "none",
+    max_time_diff: MaxTimeDiff = 0.01,
+    time_offset: TimeOffset = 0.0,
+    interpolate: Interpolate = None,
+    ref_time_unit: TimeUnit = None,
+    est_time_unit: TimeUnit = None,
+    threshold: options.Thresholds = None,
+    output: Output = None,
+    json: options.Json = False,
+) -> None:
+    """Score one run's KITTI drift over 100 to 800 m. Exits 1 if a threshold fails."""
+    _score_one("drift", **locals())
+
+
+def _score_one(
+    command: str,
     ref: str,
     est: str,
-    format: PoseFormat,
-    est_format: PoseFormat | None,
-    ref_time_unit: str | None,
-    est_time_unit: str | None,
-) -> "tuple[Poses, Poses]":
-    from robometrics.io.pose_files import load_euroc_estimate, load_poses
+    threshold: list[str] | None,
+    output: Path | None,
+    json: bool,
+    **settings: Any,
+) -> None:
+    from robometrics.io.pose_files import PoseFormats, split_topic
+    from robometrics.odometry import scores
 
-    reference = load_poses(ref, format.value, time_unit=ref_time_unit)
-    if format is PoseFormat.EUROC and est_format is None:
-        return reference, load_euroc_estimate(est, time_unit=est_time_unit)
-    return reference, load_poses(est, (est_format or format).value, time_unit=est_time_unit)
+    sources = {"ref": split_topic(ref), "est": split_topic(est)}
+    options.protect([path for path, _ in sources.values()], output)
+    formats = PoseFormats(*map(settings.pop, _FORMATS))
+    thresholds = options.named_numbers("--threshold", threshold)
+    poses = formats.reference(ref), formats.estimate(est)
+    result = getattr(scores, command)(*poses, thresholds=thresholds, **settings)
+    names = {
+        k: stored_name(p) + (f":{topic}" if topic else "") for k, (p, topic) in sources.items()
+    }
+    stamp(result, command, **names)
+    finish(result, output, json=json)
 
 
-def _source_name(source: str) -> str:
-    from robometrics.io.pose_files import split_topic
+def slam(
+    truth: Annotated[Path, typer.Argument(help="A folder with one pose file per sequence.")],
+    runs: Annotated[Path, typer.Argument(help="A folder with SEQUENCE.txt or SEQUENCE/*.txt.")],
+    format: Format = PoseFormat.TUM,
+    est_format: EstFormat = None,
+    align: Align = "none",
+    relation: Relation = "translation_part",
+    drift: Annotated[bool, typer.Option("--drift", help="Also score KITTI's drift.")] = False,
+    expect: Annotated[
+        int, typer.Option(min=1, help="The least number of runs per sequence. Absent ones fail.")
+    ] = 1,
+    min_covered: Annotated[
+        float, typer.Option(help="A run fails if it covers a smaller share of its sequence.")
+    ] = 0.5,
+    max_time_diff: MaxTimeDiff = 0.01,
+    time_offset: TimeOffset = 0.0,
+    interpolate: Interpolate = None,
+    ref_time_unit: TimeUnit = None,
+    est_time_unit: TimeUnit = None,
+    threshold: options.Thresholds = None,
+    confidence: options.Confidence = 0.95,
+    output: Output = None,
+    cases: options.Cases = None,
+    json: options.Json = False,
+) -> None:
+    """Score many runs of many sequences as one result. Exits 1 if a threshold fails."""
+    settings = {
+        k: v for k, v in locals().items() if k not in ("threshold", "output", "cases", "json")
+    }
+    from robometrics.odometry import evaluate_slam
 
-    path, topic = split_topic(source)
-    return stored_name(path) + (f":{topic}" if topic else "")
-
-
-def _source_file(source: str) -> Path:
-    from robometrics.io.pose_files import split_topic
-
-    return split_topic(source)[0]
+    for written in filter(None, [output, cases]):
+        if any(written.resolve().is_relative_to(folder.resolve()) for folder in (truth, runs)):
+            raise InputError(
+                f"{written}: would be read as poses next time; write to another folder"
+            )
+    result = evaluate_slam(**settings, thresholds=options.named_numbers("--threshold", threshold))
+    stamp(result, "slam", truth=truth, runs=runs)
+    finish(result, output, json=json, cases=cases)

@@ -31,7 +31,7 @@ Packs = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE", help="Import a module and register its METRIC_PACK."),
 ]
-GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt; auto goes by suffix.")]
+GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt. auto goes by its suffix.")]
 IdColumn = Annotated[str | None, typer.Option(help="The column that tells samples apart.")]
 Cases = Annotated[
     Path | None, typer.Option(metavar="FILE.csv", help="Also write one row per case here.")

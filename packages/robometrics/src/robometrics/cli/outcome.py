@@ -9,7 +9,7 @@ import typer
 from evalcore.tables import printable
 from robometrics.cli import console
 from robometrics.errors import InputError
-from robometrics.results import EvaluationResult
+from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.encoding import number
 
 
@@ -60,12 +60,21 @@ def finish(
         console.print_notice(f"warning: {error}")
     for metric in result.results:
         if metric.passed is False:
-            against = f"{number(metric.value)} against a threshold of {number(metric.threshold)}"
-            console.print_notice(
-                f"failed: {metric.name}: {'in error' if metric.error else against}"
-            )
+            console.print_notice(f"failed: {metric.name}: {_failure(metric)}")
     if result.strict_passed is False:
         raise typer.Exit(console.GATE_FAILED)
+
+
+def _failure(metric: MetricResult) -> str:
+    if metric.error:
+        return "in error"
+    against = f"{number(metric.value)} against a threshold of {number(metric.threshold)}"
+    key, value = ("neg_inf_samples", "-inf") if metric.higher_is_better else ("inf_samples", "inf")
+    if infinite := metric.metadata.get(key):
+        return f"{len(infinite)} samples are infinite ({value}), and the others give {against}"
+    if metric.metadata.get("failed_runs"):
+        return f"some runs failed, and the others give {against}; give failed_share a threshold"
+    return against
 
 
 def _print_scores(result: EvaluationResult, confidence: float | None) -> None:

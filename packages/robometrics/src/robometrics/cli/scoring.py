@@ -8,12 +8,13 @@ import typer
 from evalcore.tables import Table
 from robometrics.cli import console, options
 from robometrics.cli.options import TruthFormat
-from robometrics.cli.outcome import finish, stamp
+from robometrics.cli.outcome import finish, stamp, stored_name
 from robometrics.errors import InputError
 
 Output = Annotated[Path, typer.Option(help="Where to write the result JSON.")]
 Columns = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="Direction of an episode column.")
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Declare the direction of a log's column."),
 ]
 
 
@@ -24,8 +25,20 @@ def evaluate(
     metrics: Annotated[
         list[str] | None, typer.Option(metavar="NAME...", help="Such as: --metrics ade fde.")
     ] = None,
+    benchmark: Annotated[
+        str | None,
+        typer.Option(help="Use the metrics and rules of av2, av2-multi, nuscenes or eth-ucy."),
+    ] = None,
     episodes: Annotated[
-        Path | None, typer.Option(help="Score a log of episodes instead of trajectories.")
+        list[Path] | None,
+        typer.Option(help="A log of episodes to score. Repeat it for each training run."),
+    ] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(metavar="N|FILE", help="The number or ids of episodes. Absent ones fail."),
+    ] = None,
+    last: Annotated[
+        int | None, typer.Option(min=1, help="Score only the last episodes of each log.")
     ] = None,
     threshold: options.Thresholds = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
@@ -49,13 +62,17 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Score one trajectory, a dataset or a log of episodes. Exits 1 if a threshold fails."""
-    options.protect([pred, gt, episodes], output, cases)
+    expected = None if expect is None else int(expect) if expect.isdecimal() else Path(expect)
+    listed = expected if isinstance(expected, Path) else None
+    options.protect([pred, gt, listed, *(episodes or ())], output, cases)
     thresholds = options.named_numbers("--threshold", threshold)
-    if episodes is not None:
+    if episodes:
         from robometrics.episodes import evaluate_episodes
 
         unused = {"pred": pred, "gt": gt, "metrics": metrics, "input": inputs, "pack": pack}
-        options.refuse("not used with --episodes", resamples=resamples, **unused)
+        options.refuse(
+            "not used with --episodes", resamples=resamples, benchmark=benchmark, **unused
+        )
         result = evaluate_episodes(
             episodes,
             thresholds=thresholds,
@@ -64,10 +81,14 @@ def evaluate(
             group_by=group_by,
             id_columns=id_column.split(",") if id_column else (),
             confidence=confidence,
+            expect=expected,
+            last=last,
         )
-        stamp(result, "evaluate", episodes=episodes)
-    elif pred is None or gt is None or not metrics:
-        raise InputError("evaluate needs --pred, --gt and --metrics, or else --episodes")
+        stamp(result, "evaluate", episodes=", ".join(map(stored_name, episodes)))
+    elif pred is None or gt is None or not (metrics or benchmark):
+        raise InputError(
+            "evaluate needs --pred, --gt and --metrics or --benchmark; or else --episodes"
+        )
     else:
         from robometrics.datasets import evaluate_files
 
@@ -75,13 +96,17 @@ def evaluate(
             "only used with --episodes",
             higher_is_better=higher_is_better,
             lower_is_better=lower_is_better,
+            expect=expect,
+            last=last,
         )
-        options.protect_folders([pred, gt if gt_format is TruthFormat.AUTO else None], output)
+        options.protect_folders(
+            [pred, gt if gt_format is TruthFormat.AUTO and not benchmark else None], output
+        )
         options.load_packs(pack)
         result = evaluate_files(
             pred,
             gt,
-            metrics="all" if metrics == ["all"] else metrics,
+            metrics=metrics if metrics and metrics != ["all"] else "all",
             thresholds=thresholds,
             format=gt_format.value,
             id_column=id_column,
@@ -90,9 +115,10 @@ def evaluate(
             resamples=resamples,
             confidence=confidence,
             seed=seed,
+            benchmark=benchmark,
         )
         stamp(result, "evaluate", pred=pred, gt=gt)
-        result.metadata["metric_names"] = list(metrics)
+        result.metadata["metric_names"] = metrics or [metric.name for metric in result.results]
     finish(result, output, json=json, cases=cases, confidence=confidence)
 
 

@@ -10,9 +10,13 @@ import numpy as np
 from msgspec import structs
 
 from evalcore.stats import Contrast, judge
+from robometrics.comparison.pairing import SIDES
 from robometrics.comparison.records import Check, Outcome
 from robometrics.errors import InputError
 from robometrics.pooling.values import MetricValues
+from robometrics.results import MetricResult
+from robometrics.results.encoding import number
+from robometrics.results.metric import DIRECTION_UNKNOWN, meets_threshold
 from robometrics.scoring.declaration import RATE, Scale
 
 _POWER = NormalDist().inv_cdf(0.8)
@@ -36,6 +40,52 @@ class Question:
     contrast: Contrast | None = None
 
 
+def untested_check(
+    first: MetricResult | None, second: MetricResult | None, tolerance: float | None, scale: Scale
+) -> Check:
+    """What is known of a metric before any test."""
+    present = [side for side in (second, first) if side is not None]
+    threshold = next((side.threshold for side in present if side.threshold is not None), None)
+    known = not any(side.metadata.get(DIRECTION_UNKNOWN) for side in present)
+    return Check(
+        metric=present[0].name,
+        label=scale.label,
+        gated=tolerance is not None,
+        outcome=Outcome.NOT_COMPARED,
+        unit=present[0].unit,
+        higher_is_better=present[0].higher_is_better if known else None,
+        baseline=finite(first.value) if first else None,
+        candidate=finite(second.value) if second else None,
+        threshold=threshold,
+        tolerance=tolerance or 0.0,
+        failures=() if tolerance is None else tuple(_faults(first, second, threshold)),
+    )
+
+
+def _faults(
+    first: MetricResult | None, second: MetricResult | None, threshold: float | None
+) -> Iterator[str]:
+    for side, metric in zip(SIDES, (first, second), strict=True):
+        if metric is None:
+            yield f"missing from the {side}"
+        elif metric.error is not None:
+            yield f"in error in the {side} ({metric.error})"
+        elif math.isnan(metric.value):
+            yield f"undefined in the {side}"
+    if second is None or second.error is not None or math.isnan(second.value):
+        return
+    if threshold is not None and not meets_threshold(
+        second.value, threshold, second.higher_is_better
+    ):
+        yield f"{number(second.value)} is past its threshold of {number(threshold)}"
+    elif second.passed is False:
+        yield "it failed its own limit"
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
 def questions(
     check: Check, before: MetricValues, after: MetricValues, scale: Scale, method: Method
 ) -> Iterator[Question]:
@@ -44,9 +94,9 @@ def questions(
     A move to or from infinity has no size, and losing "never collides" must not go unnoticed.
     """
     sides = _kept(before, after, method, ~np.isnan(before.values), ~np.isnan(after.values))
-    finite = _kept(*sides, method, *(np.isfinite(side.values) for side in sides))
-    if all(len(side.values) for side in finite):
-        yield Question(check, _contrast(check, *finite, scale, method))
+    sized = _kept(*sides, method, *(np.isfinite(side.values) for side in sides))
+    if all(len(side.values) for side in sized):
+        yield Question(check, _contrast(check, *sized, scale, method))
     elif all(len(side.values) for side in sides):
         yield Question(structs.replace(check, outcome=Outcome.WITHIN_TOLERANCE))
     else:
@@ -63,6 +113,7 @@ def questions(
                 unit="ratio",
                 tolerance=0.0,
                 threshold=None,
+                probability_of_improvement=None,
                 failures=(),
             )
             yield Question(share, _contrast(share, first, second, RATE, method))

@@ -1,5 +1,6 @@
 """Lining up the samples of two results, and refusing results that do not belong together."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,10 +14,11 @@ from robometrics.errors import InputError
 from robometrics.pooling.values import MetricValues, Rows, unit_warnings, units_of
 from robometrics.results import EvaluationResult
 from robometrics.results.comparison import TIE
-from robometrics.results.samples import Samples
+from robometrics.results.samples import UNKNOWN_LABEL, Samples
 from robometrics.schemas.arrays import Floats
 
 SIDES = ("baseline", "candidate")
+_ONE_SIDED = re.compile(r"truth of .*: (none against \w+|\w+ against none)")
 Labels = NDArray[np.str_]
 Slice = tuple[Rows, Rows]
 """The positions of some samples in the baseline, and in the candidate."""
@@ -39,7 +41,7 @@ class Pairing:
     @property
     def paired_by(self) -> str:
         if self.rows is None:
-            return "none"
+            return "sequence" if "slam" in self.baseline.metadata else "none"
         return "id" if all(side.ids is not None for side in self.samples) else "position"
 
     @cached_property
@@ -47,8 +49,9 @@ class Pairing:
         first, second = map(units_of, (self.baseline, self.candidate), self.samples)
         if self.rows is None:
             return first, second
-        _shared("group", self.samples[0].groups, self.samples[1].groups, self.rows)
-        units = first if self.samples[1].groups is None else second.take(self.rows)
+        groups = _shared("group", self.samples[0].groups, self.samples[1].groups, self.rows)
+        name = (first if self.samples[0].groups else second).name
+        units = first if groups is None else Units.from_labels(name, groups)
         return units, units
 
     def sample_name(self, position: int) -> str:
@@ -80,7 +83,7 @@ class Pairing:
 
     def slices(self, name: str) -> dict[str, Slice]:
         """The samples that share each value of a label."""
-        given = [side.slices.get(name) for side in self.samples]
+        given = [side.label(name) for side in self.samples]
         if self.rows is None:
             labels = [None if side is None else np.array(side) for side in given]
         else:
@@ -104,7 +107,7 @@ class Pairing:
                 "the samples have no ids, so they are paired by position; "
                 "if the trials are unrelated, use --unpaired"
             )
-        if self.rows is None:
+        if self.paired_by == "none":
             tasks = [set(side.slices.get("task", ())) for side in self.samples]
             if all(tasks) and (odd := tasks[0] ^ tasks[1]):
                 yield f"{len(odd)} tasks are in only one of the results (first: {min(odd)})"
@@ -127,12 +130,19 @@ def pair_results(
         compared_samples(candidate, "the candidate"),
     )
     rows, differences = None, baseline.mismatches(candidate)
-    if not paired:
+    if ("slam" in baseline.metadata) != ("slam" in candidate.metadata):
+        raise InputError("only one of the results is a SLAM benchmark")
+    if "slam" in baseline.metadata:  # a sequence that only one side has is for the gate to judge
+        differences = [text for text in differences if not _ONE_SIDED.fullmatch(text)]
+    elif not paired:
         differences = [text for text in differences if text.startswith("setting")]
     elif any(side.metadata.get("counts") for side in (baseline, candidate)):
         raise InputError("a table of counts has no episodes to pair; use --unpaired")
     else:
         rows = _candidate_rows(*samples)
+        for name in ("task", "seed", "scene") * (candidate.metadata.get("episodes") is True):
+            if not differences:
+                _shared(name, samples[0].label(name), samples[1].label(name), rows)
     if differences:
         other_trials = paired and baseline.metadata.get("episodes")
         raise InputError(
@@ -194,10 +204,12 @@ def _shared(
     """The labels that either result gives, in the baseline's order; both must agree."""
     if second is None:
         return None if first is None else np.array(first)
-    labels = np.array(second)[rows]
-    if first is not None and (differing := int((labels != np.array(first)).sum())):
+    after = np.array(second)[rows]
+    before = after if first is None else np.array(first)
+    known = (before != UNKNOWN_LABEL) & (after != UNKNOWN_LABEL)
+    if differing := int((known & (before != after)).sum()):
         raise InputError(f"the results disagree on the {name} of {differing} samples")
-    return labels
+    return np.where(before == UNKNOWN_LABEL, after, before)
 
 
 def _members(labels: Labels) -> dict[str, Rows]:

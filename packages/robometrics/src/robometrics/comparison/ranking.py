@@ -1,10 +1,11 @@
 """Several results side by side, with letters for those that cannot be told apart."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from evalcore.schemas import Ranking
 from evalcore.stats import MAX_SYSTEMS, rank_systems
@@ -13,8 +14,9 @@ from robometrics.comparison.statistical_gate import check_weigh
 from robometrics.errors import InputError, InputWarning
 from robometrics.pooling.intervals import check_confidence
 from robometrics.pooling.scales import scale_of
+from robometrics.pooling.values import MetricValues, run_samples
 from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.metric import DIRECTION_UNKNOWN
+from robometrics.results.metric import AVERAGED_OVER, DIRECTION_UNKNOWN
 
 
 def rank_results(
@@ -38,7 +40,9 @@ def rank_results(
             raise InputError(f"{name} against {next(iter(results))}: {error}") from error
     for note in dict.fromkeys(note for each in pairings.values() for note in each.warnings()):
         _warn(note)
-    rankings = (_ranking(metric, pairings, weigh, confidence) for metric in first.results)
+    rankings = [_ranking(metric, pairings, weigh, confidence) for metric in first.results]
+    if "slam" in first.metadata:
+        rankings[1:1] = _sequence_rankings(first.results[0], pairings, confidence)
     if found := [ranking for ranking in rankings if ranking is not None]:
         return found
     raise InputError("the results share no metric whose direction is known")
@@ -54,6 +58,9 @@ def _ranking(
         _warn(f"{name} is left out, because the results do not say whether higher is better")
         return None
     values = {system: pairings[system].values(name)[1] for system in held}
+    if first.paired_by == "sequence" and AVERAGED_OVER in metric.metadata:
+        sequences = sorted(set().union(*(each.scored_parts() for each in values.values())))
+        return _run_ranking(first, metric, values, sequences, confidence)
     finite = {system: np.isfinite(each.values) for system, each in values.items()}
     for system, kept in finite.items():
         if not kept.all():
@@ -69,6 +76,40 @@ def _ranking(
         {s: each.finite().sample(scale, weigh == "groups") for s, each in values.items()},
         higher_is_better=metric.higher_is_better,
         design="paired" if paired else "unpaired",
+        label=scale.label,
+        unit=metric.unit,
+        confidence=confidence,
+    )
+
+
+def _sequence_rankings(
+    metric: MetricResult, pairings: Mapping[str, Pairing], confidence: float
+) -> Iterator[Ranking]:
+    values = {system: pairing.values(metric.name)[1] for system, pairing in pairings.items()}
+    for sequence in sorted(set().union(*(each.scored_parts() for each in values.values()))):
+        found = _run_ranking(next(iter(pairings.values())), metric, values, [sequence], confidence)
+        yield structs.replace(found, metric=f"{metric.name}_{sequence}", label=sequence)
+
+
+def _run_ranking(
+    first: Pairing,
+    metric: MetricResult,
+    values: Mapping[str, MetricValues],
+    sequences: Sequence[str],
+    confidence: float,
+) -> Ranking:
+    """A system that could not score one of the sequences gets no mean over them."""
+    whole = {s: each for s, each in values.items() if each.scored_parts().issuperset(sequences)}
+    for system in values.keys() - whole.keys():
+        lost = ", ".join(sorted(set(sequences) - values[system].scored_parts()))
+        _warn(f"{system}: no run of {lost} could be scored, so it has no mean over the sequences")
+    scale = scale_of(first.baseline, metric)
+    samples, are_means = run_samples([each.of_parts(sequences) for each in whole.values()], scale)
+    return rank_systems(
+        metric.name,
+        dict(zip(whole, samples, strict=True)),
+        higher_is_better=metric.higher_is_better,
+        design="paired" if are_means else "unpaired",
         label=scale.label,
         unit=metric.unit,
         confidence=confidence,

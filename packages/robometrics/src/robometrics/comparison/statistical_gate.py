@@ -9,9 +9,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalcore.schemas import Provenance
-from robometrics.comparison.contrasts import Method, Question, answers, questions
+from robometrics.comparison.contrasts import (
+    Method,
+    Question,
+    answers,
+    finite,
+    questions,
+    untested_check,
+)
 from robometrics.comparison.default_gate import gated_metrics, guessed_directions
-from robometrics.comparison.pairing import SIDES, Pairing, Slice, pair_results
+from robometrics.comparison.pairing import Pairing, Slice, pair_results
 from robometrics.comparison.records import (
     FORMAT,
     FORMAT_VERSION,
@@ -20,16 +27,16 @@ from robometrics.comparison.records import (
     PairedResult,
     Regression,
 )
+from robometrics.comparison.sequences import FAILED_SHARE, sequence_checks
 from robometrics.errors import InputError, InputWarning, UnknownMetricError
+from robometrics.pooling.across_tasks import probability_of_improvement
 from robometrics.pooling.intervals import check_confidence
 from robometrics.pooling.scales import scale_of
 from robometrics.pooling.values import MetricValues
 from robometrics.registry import registry
-from robometrics.results import EvaluationResult, MetricResult
-from robometrics.results.encoding import number
-from robometrics.results.metric import DIRECTION_UNKNOWN, meets_threshold
+from robometrics.results import EvaluationResult
+from robometrics.results.metric import DIRECTION_UNKNOWN
 from robometrics.schemas.arrays import non_negative
-from robometrics.scoring.declaration import Scale
 
 Both = tuple[MetricValues, MetricValues]
 
@@ -100,29 +107,20 @@ def _compare(
     check_weigh(method.weigh)
     pairing = pair_results(baseline, candidate, paired=method.design != "unpaired")
     names = list(dict.fromkeys(m.name for m in (*baseline.results, *candidate.results)))
-    gated = dict.fromkeys(gated_metrics(baseline, candidate), 0.0) | _tolerances(tolerances, names)
-    if not gated:
-        raise InputError("nothing is gated; add --tolerance NAME=VALUE, or evaluate a threshold")
-    _check_units(pairing, method)
-    labels = [by] if isinstance(by, str) else list(by)
-    slices = _slices(pairing, labels)
-
-    values = {name: found for name in names if (found := _values(pairing, name, name in gated))}
-    family: list[Question] = []
-    others: list[Check] = []
-    for name in names:  # gated metrics and their slices are one family; each other stands alone
-        asked = list(_questions(pairing, name, values.get(name), gated.get(name), slices, method))
-        if name in gated:
-            family += asked
-        else:
-            others += answers(asked, method)
-    checks = [_with_hint(check, pairing, method) for check in answers(family, method) + others]
-
-    gated_values = {name: values[name] for name in names if name in gated and name in values}
-    notes = (*pairing.warnings(), *guessed_directions(baseline, candidate, gated))
-    notes = tuple(dict.fromkeys([*notes, *_left_out(pairing, gated_values, checks)]))
+    given, labels = _tolerances(tolerances, names), [by] if isinstance(by, str) else list(by)
+    gated = dict.fromkeys(gated_metrics(baseline, candidate), 0.0) | given
+    if pairing.paired_by == "sequence":
+        gated.setdefault(FAILED_SHARE, 0.0)
+        checks, left_out = sequence_checks(
+            pairing, names, gated, labels, method, strict_on_failures=FAILED_SHARE in given
+        )
+    else:
+        checks, left_out = _sample_checks(pairing, names, gated, labels, method)
+    guesses = guessed_directions(baseline, candidate, gated)
+    notes = tuple(dict.fromkeys([*pairing.warnings(), *guesses, *left_out]))
     for note in notes:
         warnings.warn(note, InputWarning, stacklevel=3)
+    listed = [c.metric for c in checks if c.gated and c.outcome is not Outcome.NOT_COMPARED]
     sides = (0, 1) if pairing.rows is None else (0,)
     return PairedResult(
         passed=not any(check.failures for check in checks),
@@ -134,7 +132,9 @@ def _compare(
         strict=method.strict,
         checks=tuple(checks),
         regressions=tuple(
-            sample for name in gated_values for sample in _most_regressed(pairing, name, worst)
+            sample
+            for name in dict.fromkeys(listed)
+            for sample in _most_regressed(pairing, name, worst)
         ),
         notes=notes,
         warnings=notes,
@@ -148,6 +148,32 @@ def _compare(
             fingerprints=candidate.provenance.fingerprints if candidate.provenance else None,
         ),
     )
+
+
+def _sample_checks(
+    pairing: Pairing,
+    names: Sequence[str],
+    gated: Mapping[str, float],
+    labels: Sequence[str],
+    method: Method,
+) -> tuple[list[Check], list[str]]:
+    """Gated metrics and their slices are one family of tests; each other metric stands alone."""
+    if not gated:
+        raise InputError("nothing is gated; add --tolerance NAME=VALUE, or evaluate a threshold")
+    _check_units(pairing, method)
+    slices = _slices(pairing, labels)
+    values = {name: found for name in names if (found := _values(pairing, name, name in gated))}
+    family: list[Question] = []
+    others: list[Check] = []
+    for name in names:
+        asked = list(_questions(pairing, name, values.get(name), gated.get(name), slices, method))
+        if name in gated:
+            family += asked
+        else:
+            others += answers(asked, method)
+    checks = [_with_hint(check, pairing, method) for check in answers(family, method) + others]
+    gated_values = {name: both for name, both in values.items() if name in gated}
+    return checks, list(_left_out(pairing, gated_values, checks))
 
 
 def _tolerances(given: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
@@ -222,57 +248,18 @@ def _questions(
     if values is None:
         yield Question(check)
         return
+    chance = probability_of_improvement(
+        pairing.baseline, pairing.candidate, name, metric.higher_is_better
+    )
     if check.gated and not check.failures:
         check = replace(check, failures=tuple(_lost_samples(pairing, check, values)))
-    yield from questions(check, *values, scale, method)
+    yield from questions(replace(check, probability_of_improvement=chance), *values, scale, method)
     for title, rows in slices.items() if check.gated else ():
         absent = () if len(rows[1]) else ("missing from the candidate",)
         part = replace(
             check, slice=title, baseline=None, candidate=None, threshold=None, failures=absent
         )
         yield from questions(part, values[0].take(rows[0]), values[1].take(rows[1]), scale, method)
-
-
-def untested_check(
-    first: MetricResult | None, second: MetricResult | None, tolerance: float | None, scale: Scale
-) -> Check:
-    """What is known of a metric before any test."""
-    present = [side for side in (second, first) if side is not None]
-    threshold = next((side.threshold for side in present if side.threshold is not None), None)
-    known = not any(side.metadata.get(DIRECTION_UNKNOWN) for side in present)
-    return Check(
-        metric=present[0].name,
-        label=scale.label,
-        gated=tolerance is not None,
-        outcome=Outcome.NOT_COMPARED,
-        unit=present[0].unit,
-        higher_is_better=present[0].higher_is_better if known else None,
-        baseline=_finite(first.value) if first else None,
-        candidate=_finite(second.value) if second else None,
-        threshold=threshold,
-        tolerance=tolerance or 0.0,
-        failures=() if tolerance is None else tuple(_faults(first, second, threshold)),
-    )
-
-
-def _faults(
-    first: MetricResult | None, second: MetricResult | None, threshold: float | None
-) -> Iterator[str]:
-    for side, metric in zip(SIDES, (first, second), strict=True):
-        if metric is None:
-            yield f"missing from the {side}"
-        elif metric.error is not None:
-            yield f"in error in the {side} ({metric.error})"
-        elif math.isnan(metric.value):
-            yield f"undefined in the {side}"
-    if second is None or second.error is not None or math.isnan(second.value):
-        return
-    if threshold is not None and not meets_threshold(
-        second.value, threshold, second.higher_is_better
-    ):
-        yield f"{number(second.value)} is past its threshold of {number(threshold)}"
-    elif second.passed is False:
-        yield "it failed its own limit"
 
 
 def _lost_samples(pairing: Pairing, check: Check, values: Both) -> Iterator[str]:
@@ -308,7 +295,7 @@ def _should_stop(checks: Sequence[Check]) -> bool:
 
 
 def _most_regressed(pairing: Pairing, name: str, count: int) -> Iterator[Regression]:
-    if count < 1:
+    if count < 1 or pairing.rows is None:
         return
     (before, after), worsening = pairing.values(name), pairing.worsening(name)
     for row in np.argsort(-worsening, kind="stable")[:count].tolist():
@@ -316,9 +303,9 @@ def _most_regressed(pairing: Pairing, name: str, count: int) -> Iterator[Regress
             yield Regression(
                 metric=name,
                 sample=pairing.sample_name(row),
-                baseline=_finite(before.values[row]),
-                candidate=_finite(after.values[row]),
-                worsening=_finite(worsening[row]),
+                baseline=finite(before.values[row]),
+                candidate=finite(after.values[row]),
+                worsening=finite(worsening[row]),
             )
 
 
@@ -335,7 +322,3 @@ def _left_out(
             f"{len(untested)} slices have fewer than 2 {pairing.units[0].name}s and are judged "
             f"without a test (first: {min(untested)})"
         )
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

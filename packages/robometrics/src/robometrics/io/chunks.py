@@ -3,16 +3,18 @@
 import os
 import struct
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from robometrics.errors import InputError
-from robometrics.limits import MAX_CHUNK_BYTES
+from robometrics.limits import MAX_CHUNK_BYTES, MAX_UNPACKED_BYTES
 
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 _MCAP_CHUNK = 6
 _ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _ROS1_CHUNK = b"\x05"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _CODECS = ("bz2", "lz4", "zstd")
 _BLOCK_BYTES = 2**16
 
@@ -37,10 +39,25 @@ def check_chunks(path: Path) -> None:
                 raise InputError(f"{path}: byte {chunk.start}: a chunk is larger than it declares")
 
 
-def check_message(name: str, compressed: bytes) -> None:
-    """Refuse a zstd message past the limit."""
-    if _expands_past(compressed, "zstd", MAX_CHUNK_BYTES):
-        raise _too_large(name)
+def unpacked_message(path: Path, message: bytes) -> bytes:
+    """A ROS 2 message, which its bag may have compressed on its own."""
+    if not message.startswith(_ZSTD_MAGIC):
+        return message
+    if _expands_past(message, "zstd", MAX_CHUNK_BYTES):
+        raise _too_large(str(path))
+    return b"".join(_blocks(message, "zstd"))
+
+
+def unpack_file(path: Path, folder: Path) -> Path:
+    """Unpack a storage file that was compressed as a whole. Its size is checked before writing."""
+    if _expands_past(path, "zstd", MAX_UNPACKED_BYTES):
+        raise InputError(
+            f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes; "
+            "unpack it yourself, and name the .db3 or .mcap file"
+        )
+    with (folder / path.stem).open("wb") as file:
+        file.writelines(_blocks(path, "zstd"))
+    return folder / path.stem
 
 
 def _too_large(place: str) -> InputError:
@@ -50,13 +67,17 @@ def _too_large(place: str) -> InputError:
     )
 
 
-def _expands_past(compressed: bytes, codec: str, limit: int) -> bool:
+def _expands_past(compressed: bytes | Path, codec: str, limit: int) -> bool:
+    return any(size > limit for size in accumulate(map(len, _blocks(compressed, codec))))
+
+
+def _blocks(compressed: bytes | Path, codec: str) -> Iterator[bytes]:
     import pyarrow as pa
 
-    with pa.CompressedInputStream(pa.BufferReader(compressed), codec) as stream:
-        while limit >= 0 and (block := stream.read(_BLOCK_BYTES)):
-            limit -= len(block)
-    return limit < 0
+    source = compressed if isinstance(compressed, Path) else pa.py_buffer(compressed)
+    with pa.input_stream(source, codec) as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            yield block
 
 
 def _chunks(file: BinaryIO) -> Iterator[_Chunk]:

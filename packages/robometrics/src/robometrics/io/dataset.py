@@ -14,7 +14,7 @@ from robometrics.schemas.arrays import Floats
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """Trajectories to score, or to score against. Every sequence has one entry a sample.
+    """Trajectories to score, or to score against. Every sequence has one entry per sample.
 
     Attributes:
         name: What messages call the dataset.
@@ -27,6 +27,8 @@ class Dataset:
         times: Each sample's step times, if the file gives them.
         observed: The past that a forecaster may see, in the forecasting formats.
         single: Whether the file held just one trajectory, with no axis of samples.
+        columns: For a table, which columns were the id, time, values and labels, and which were
+            ignored.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Dataset:
     times: Sequence[Floats] | None = None
     observed: Floats | None = None
     single: bool = False
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not len(self):

@@ -3,13 +3,25 @@
 from pathlib import Path
 
 from robometrics.errors import InputError
+from robometrics.io.columns import column_roles, merged_roles
+from robometrics.io.csv_files import read_table
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.files import PathLike, list_files, reading
-from robometrics.io.forecasting import load_argoverse2, load_eth_ucy
-from robometrics.io.long_tables import ID_COLUMNS, dataset_from_table
+from robometrics.io.forecasting import (
+    SUBMISSION_LISTS,
+    load_argoverse2,
+    load_eth_ucy,
+    submission_from_table,
+)
+from robometrics.io.long_tables import dataset_from_table, find_id_column
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, read_stack
-from robometrics.io.tables import TABLE_SUFFIXES, read_table
-from robometrics.io.trajectories import load_trajectory_json, table_path
+from robometrics.io.tables import TABLE_SUFFIXES
+from robometrics.io.trajectories import (
+    load_trajectory_json,
+    path_time_column,
+    point_columns,
+    table_path,
+)
 
 _SUFFIXES = (*TABLE_SUFFIXES, ".json", *NUMPY_SUFFIXES)
 _AV2_TRACKS = {"av2": "focal", "av2-scored": "scored", "av2-complete": "complete"}
@@ -21,8 +33,8 @@ def load_dataset(path: PathLike, format: str = "auto", *, id_column: str | None 
     Args:
         format: `auto` goes by suffix. `eth-ucy` and `av2` read those datasets' own files;
             `av2-scored` and `av2-complete` take more tracks than the focal one.
-        id_column: The column of a table that tells samples apart; by default the first of
-            `id`, `sample_id`, `sample`, `trajectory_id` and `track_id`.
+        id_column: The column of a table that tells samples apart; by default one whose values
+            repeat, with a name such as `id`, `track_id` or `agent`.
     """
     if format == "eth-ucy":
         return load_eth_ucy(path)
@@ -49,17 +61,20 @@ def read_file(path: PathLike, *, id_column: str | None = None, single: bool = Fa
         )
 
     table = read_table(path, ("x", "y"))
+    if set(SUBMISSION_LISTS) <= set(table.unread):
+        return submission_from_table(table)
     if table.find("position_x") and not table.find("x"):
         raise InputError(
             f"{path}: no column x; for an Argoverse 2 scenario, declare the format av2"
         )
-    column = table.require(id_column) if id_column else table.find(*ID_COLUMNS)
-    # Ids that never repeat number the points of one path, as a database export does.
-    if column and (id_column or len(set(table.labels(column))) < len(table)):
+    if column := table.require(id_column) if id_column else find_id_column(table):
         return dataset_from_table(table, column)
     if table.find("mode") and table.find("probability"):
         raise InputError(f"{path}: a table of modes needs an id column")
-    return Dataset(name=str(path), trajectories=[table_path(table)], single=True)
+    roles = column_roles(
+        table.all_names, time=[path_time_column(table)], values=point_columns(table)
+    )
+    return Dataset(name=str(path), trajectories=[table_path(table)], single=True, columns=roles)
 
 
 def _read_folder(folder: PathLike) -> Dataset:
@@ -70,7 +85,7 @@ def _read_folder(folder: PathLike) -> Dataset:
     for sample in samples:
         if len(sample) > 1:
             raise InputError(
-                f"{sample.name}: holds {len(sample)} samples; a folder takes one a file"
+                f"{sample.name}: holds {len(sample)} samples; in a folder, each file is one sample"
             )
     masked = any(sample.valid is not None for sample in samples)
     names = dict.fromkeys(name for sample in samples for name in sample.inputs)
@@ -80,4 +95,5 @@ def _read_folder(folder: PathLike) -> Dataset:
         ids=[file.stem for file in files],
         valid=[step_mask(sample, 0) for sample in samples] if masked else None,
         inputs={name: [sample.inputs.get(name, [None])[0] for sample in samples] for name in names},
+        columns=merged_roles(sample.columns for sample in samples),
     )

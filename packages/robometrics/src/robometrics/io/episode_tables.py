@@ -1,85 +1,108 @@
-"""Episode logs: one row an episode, with its outcome and any other numbers."""
+"""Sorting the columns of an episode log into ids, labels and numbers."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robometrics.errors import InputError
-from robometrics.io.files import PathLike, check_size, read_json, read_json_lines
-from robometrics.io.tables import FLAGS, InputTable, as_label, is_number, read_table
-from robometrics.io.trajectories import first_list
-from robometrics.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_DECODED_BYTES
+from robometrics.errors import InputError, InputWarning
+from robometrics.io.columns import COUNTER_NAME, EPISODE_LABELS, SUMMARY_ROWS, Roles, column_roles
+from robometrics.io.policy_logs import Log
+from robometrics.io.tables import FLAGS, NO_VALUE, InputTable, is_number
+from robometrics.limits import MAX_COORDINATE
 from robometrics.schemas.arrays import Floats
 
 _ID_COLUMNS = ("id", "episode_id", "episode")
-_LABEL_COLUMNS = ("task", "seed", "scene", "group")
+_NUMBER_START = re.compile(r"[-+\u2212]?\.?\d")
 
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
-    """Columns of an episode log. `numbers` starts with `success_rate`; a gap there is NaN."""
+    """The columns of an episode log. A gap in `numbers` is NaN."""
 
     name: str
     ids: list[str] | None
     labels: dict[str, list[str]]
     numbers: dict[str, Floats]
+    columns: Roles
+
+    def __len__(self) -> int:
+        return len(next(iter(self.numbers.values())))
 
 
-def read_episode_table(path: PathLike) -> InputTable:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".json", ".jsonl"):
-        return read_table(path, ["success"])
-    rows = (
-        read_json_lines(path) if suffix == ".jsonl" else first_list(read_json(path), ["episodes"])
-    )
-    if rows is None:
-        raise InputError(f"{path}: expected a list of episodes, or one under episodes")
-    return table_from_rows(str(path), rows)
-
-
-def table_from_rows(source: str, rows: Iterable[Mapping[str, object]]) -> InputTable:
-    records = list(rows)
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
-            raise InputError(f"{source}: row {number}: expected named values, such as success")
-    if not records:
-        raise InputError(f"{source}: holds no episode")
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    check_size(source, len(keys), MAX_COLUMNS, "columns")
-    check_size(source, 8 * len(keys) * len(records), MAX_DECODED_BYTES, "decoded bytes")
-    columns = [[as_label(record.get(key)) for record in records] for key in keys]
-    return InputTable(source, [str(key) for key in keys], columns)
-
-
-def episodes_from_table(
-    table: InputTable, id_columns: Sequence[str] = (), label_columns: Sequence[str] = ()
+def episodes_from_log(
+    log: Log, id_columns: Sequence[str], label_columns: Sequence[str]
 ) -> Episodes:
-    """Sort columns into ids, labels and numbers. A column of words is a label."""
-    success = table.require("success")
+    """A column of words is a label. So is one that only counts, if its values repeat."""
+    table, is_counts = log.table, log.layout == "counts"
+    success = table.find("success", "is_success")
     keys = [table.require(name) for name in id_columns]
-    if not keys and (found := table.find(*_ID_COLUMNS)):
+    if not keys and not is_counts and (found := table.find(*_ID_COLUMNS)):
         keys = [found]
-    named = {own: name for name in _LABEL_COLUMNS if (own := table.find(name))}
-    named |= {table.require(name): name for name in label_columns}
+    named = [own for name in EPISODE_LABELS if (own := table.find(name))]
+    named += map(table.require, label_columns)
 
-    labels = {name: table.filled_labels(own) for own, name in named.items()}
-    numbers = {"success_rate": table.flags(success).astype(np.float64)}
+    for key in keys:
+        _refuse_summaries(table, key)
+    labels = {own: table.filled_labels(own) for own in named}
+    numbers: dict[str, Floats] = {}
     for name in table.names:
-        if name == success or name in keys or name in named:
+        if name in (*keys, *named):
             continue
-        key = name.casefold()  # so that a log whose header changed case still compares
-        if key in numbers or key in labels:
+        if name == success:
+            numbers[name] = table.flags(name).astype(np.float64)
+        elif COUNTER_NAME.fullmatch(name) or is_counts:
+            words = table.codes(name)[0]
+            if len(words) == len(table):
+                _refuse_summaries(table, name)
+            if any(words) and (len(words) < len(table) or not all(map(is_number, words))):
+                labels[name] = table.labels(name)
+        elif (values := _numbers(table, name)) is not None:
+            numbers[name] = values
+        elif any(word.casefold() not in NO_VALUE for word in table.codes(name)[0]):
+            labels[name] = table.labels(name)
+    if not numbers:
+        raise InputError(
+            f"{table.source}: no column holds success or numbers to score; "
+            f"its columns are {', '.join(table.names)}"
+        )
+    if success and not log.layout:
+        numbers = {success: numbers[success]} | numbers
+    # In lower case, so that a log whose header changed case still compares.
+    spelling = {n: "success_rate" if n == success else n.casefold() for n in numbers | labels}
+    for key, count in Counter(spelling.values()).items():
+        if count > 1:
             raise InputError(f"{table.source}: two columns would be named {key}; rename one")
-        cells = table.labels(name)
-        if all(cell.casefold() in FLAGS for cell in set(cells)):
-            numbers[key] = table.flags(name).astype(np.float64)
-        elif 2 * sum(is_number(cell.replace(",", ".")) for cell in cells) > sum(map(bool, cells)):
-            numbers[key] = _measurements(table, name)
-        elif any(cells):
-            labels[key] = cells
-    return Episodes(table.source, _ids(table, keys) if keys else None, labels, numbers)
+    return Episodes(
+        table.source,
+        _ids(table, keys) if keys else None,
+        {spelling[name]: column for name, column in labels.items()},
+        {spelling[name]: column for name, column in numbers.items()},
+        column_roles(table.all_names, id=keys, metrics=numbers, labels=labels),
+    )
+
+
+def _numbers(table: InputTable, name: str) -> Floats | None:
+    """The column's values, if it holds flags or mostly numbers."""
+    cells = table.labels(name)
+    if all(cell.casefold() in FLAGS for cell in set(cells)):
+        return table.flags(name).astype(np.float64)
+    filled = [cell for cell in cells if cell.casefold() not in NO_VALUE]
+    words = [cell for cell in filled if not is_number(cell.replace(",", "."))]
+    if filled and (not words or 2 * (len(filled) - len(words)) > sum(map(bool, cells))):
+        blanked = ["" if cell.casefold() in NO_VALUE else cell for cell in cells]
+        columns = [
+            blanked if n == name else c for n, c in zip(table.names, table.columns, strict=True)
+        ]
+        return _measurements(replace(table, columns=columns), name)
+    if 2 * sum(bool(_NUMBER_START.match(cell)) for cell in filled) > len(filled):
+        shown = next(filter(_NUMBER_START.match, words), words[0])
+        message = f"{table.source}: {name} is a label and no metric, as {shown[:40]!r} is no number"
+        warnings.warn(message, InputWarning, stacklevel=5)
+    return None
 
 
 def _measurements(table: InputTable, name: str) -> Floats:
@@ -91,6 +114,14 @@ def _measurements(table: InputTable, name: str) -> Floats:
     return values
 
 
+def _refuse_summaries(table: InputTable, column: str) -> None:
+    cells = table.labels(column)
+    for word in table.codes(column)[0]:
+        if word.casefold() in SUMMARY_ROWS and cells.count(word) == 1:
+            cause = f"{word!r} is a summary, not an episode; remove the row"
+            raise table.fault(cells.index(word), cause)
+
+
 def _ids(table: InputTable, columns: list[str]) -> list[str]:
     ids = ["/".join(parts) for parts in zip(*map(table.filled_labels, columns), strict=True)]
     seen = set()
@@ -99,7 +130,7 @@ def _ids(table: InputTable, columns: list[str]) -> list[str]:
             raise table.fault(
                 row,
                 f"id {name!r} is repeated; if each seed or task counts from the start, "
-                "name all the columns that make up the id, as in task,seed,id",
+                "name all the columns that make up the id, as in --id-column task,seed,id",
             )
         seen.add(name)
     return ids

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from robometrics.errors import InputError, TrajectoryIOError
+from robometrics.errors import InputError, InputWarning, TrajectoryIOError
 from robometrics.limits import MAX_FOLDER_FILES, MAX_TEXT_BYTES
 
 PathLike = str | os.PathLike[str]
@@ -19,7 +19,7 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
     """Report whatever a decoding library raises in the block as a `TrajectoryIOError`."""
     try:
         yield
-    except InputError:
+    except (InputError, InputWarning):
         raise
     except FileNotFoundError as error:
         raise TrajectoryIOError(f"{path}: no such file or folder") from error
@@ -28,14 +28,16 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
         raise TrajectoryIOError(f"{path}: not readable as {kind}: {cause}") from error
 
 
-def check_size(path: PathLike, size: int, limit: int, what: str) -> None:
+def check_size(
+    path: PathLike, size: int, limit: int, what: str, advice: str = "split the data"
+) -> None:
     if size > limit:
-        raise InputError(f"{path}: {size:,} {what} is past the limit of {limit:,}; split the data")
+        raise InputError(f"{path}: {size:,} {what} is past the limit of {limit:,}; {advice}")
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, if_too_large: str = "split the data") -> str:
     with reading(path, "UTF-8 text"):
-        check_size(path, Path(path).stat().st_size, MAX_TEXT_BYTES, "bytes of text")
+        check_size(path, Path(path).stat().st_size, MAX_TEXT_BYTES, "bytes of text", if_too_large)
         return Path(path).read_text(encoding="utf-8-sig")
 
 

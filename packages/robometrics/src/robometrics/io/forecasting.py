@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from robometrics.errors import InputError
+from robometrics.io.columns import column_roles
 from robometrics.io.dataset import Dataset
-from robometrics.io.files import PathLike, list_files, read_json
+from robometrics.io.files import PathLike, list_files, read_json, reading
 from robometrics.io.number_rows import NumberRows, read_number_rows
-from robometrics.io.tables import read_parquet
+from robometrics.io.tables import InputTable, checked_parquet, read_parquet
 from robometrics.io.trajectories import path_from_records
 from robometrics.schemas.arrays import Floats
 
+SUBMISSION_LISTS = ["predicted_trajectory_x", "predicted_trajectory_y"]
 _AV2_OBSERVED, _AV2_STEPS = 50, 110
 _AV2_LEAST_CATEGORY = {"focal": 3, "scored": 2, "complete": 0}
 _AV2_LABELS = {"scenario": "scenario_id", "object_type": "object_type", "city": "city"}
@@ -117,6 +119,48 @@ def _scenario_tracks(path: Path, tracks: str) -> Sequence[tuple[str, dict[str, s
                 "the test split holds no future to score against"
             )
     return found
+
+
+def submission_from_table(table: InputTable) -> Dataset:
+    """An Argoverse 2 submission, given its flat columns: one row per mode, in any order."""
+    path = table.source
+    keys = [table.require(name) for name in ("scenario_id", "track_id")]
+    names = [f"{s}/{t}" for s, t in zip(*map(table.filled_labels, keys), strict=True)]
+    probability = table.require("probability")
+    ids, track = np.unique(names, return_inverse=True)
+    order, ends = np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1]
+    points = np.empty((len(table), _AV2_STEPS - _AV2_OBSERVED, 2))
+    with reading(path, "an Argoverse 2 submission"), Path(path).open("rb") as file:
+        lists = checked_parquet(path, file).read(SUBMISSION_LISTS)
+        lists.validate(full=True)
+        for axis, name in enumerate(SUBMISSION_LISTS):
+            column = lists[name].combine_chunks()
+            unfit = column.value_lengths().to_numpy(zero_copy_only=False) != points.shape[1]
+            if unfit.any():
+                raise table.fault(
+                    int(unfit.argmax()), f"{name} must hold {points.shape[1]} numbers"
+                )
+            points[:, :, axis] = (
+                column.flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)[order]
+            )
+    weights = np.split(table.numbers(probability)[order], ends)
+    check_probabilities(path, ids.tolist(), weights)
+    return Dataset(
+        name=path,
+        trajectories=np.split(points, ends),
+        ids=ids.tolist(),
+        inputs={"probabilities": weights},
+        columns=column_roles(table.all_names, id=keys, values=[*SUBMISSION_LISTS, probability]),
+    )
+
+
+def check_probabilities(source: str, ids: Sequence[str] | None, weights: Sequence[Floats]) -> None:
+    for row, own in enumerate(weights):
+        if not abs((total := sum(own.tolist())) - 1) <= 1e-5:
+            raise InputError(
+                f"{source}: track {ids[row] if ids else row}: its probabilities sum to "
+                f"{total:.6g}, but Argoverse 2 needs 1"
+            )
 
 
 def load_argoverse2_map(path: PathLike) -> list[Floats]:

@@ -1,81 +1,100 @@
-"""Datasets stored as one long table: a row a point, told apart by an id column."""
+"""Datasets stored as one long table: one row per point, told apart by an id column."""
 
-from collections.abc import Sequence
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robometrics.errors import InputError
+from robometrics.io.columns import AGENT_NAME, ID_COLUMNS, SUMMARY_ROWS, TIME_COLUMNS, column_roles
 from robometrics.io.dataset import Dataset
-from robometrics.io.tables import InputTable, is_number
-from robometrics.io.trajectories import TIME_COLUMNS, table_points
+from robometrics.io.tables import InputTable, Rows, as_label, is_number
+from robometrics.io.trajectories import likely_time_column, point_columns, table_points
 from robometrics.schemas.arrays import Floats
 
-ID_COLUMNS = ("id", "sample_id", "sample", "trajectory_id", "track_id")
-_SUMMARY_ROWS = ("total", "sum", "mean", "average")
 
-Rows = NDArray[np.intp]
+def find_id_column(table: InputTable) -> str | None:
+    """Ids that never repeat number the points of one path, as a database export does."""
+    for name in ID_COLUMNS:
+        if (column := table.find(name)) and len(table.codes(column)[0]) < len(table):
+            return column
+    agents = [name for name in table.names if AGENT_NAME.fullmatch(name)]
+    agents = [name for name in agents if 1 < len(set(table.codes(name)[0]) - {""}) < len(table)]
+    if len(agents) > 1:
+        raise InputError(
+            f"{table.source}: {' or '.join(agents)} could tell the trajectories apart; "
+            "choose one with --id-column"
+        )
+    return agents[0] if agents else None
 
 
 def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
     """Gather rows by id, and by mode if there is such a column; order them by time if given."""
-    time_column, mode_column = table.find(*TIME_COLUMNS), table.find("mode")
+    named_time, mode_column = table.find(*TIME_COLUMNS), table.find("mode")
+    time_column = named_time or likely_time_column(table)
     valid_column, probability_column = table.find("valid"), table.find("probability")
-    ids, sample = _codes(table.filled_labels(id_column))
+    ids, sample = table.filled_codes(id_column)
     mode = table.numbers(mode_column) if mode_column else np.zeros(len(table))
     time = table.numbers(time_column) if time_column else np.arange(len(table), dtype=np.float64)
-    order = np.lexsort((time, mode, sample))
-    _refuse_repeats(table, order, [sample, mode, time], ids)
+    order, repeats = _sorted_rows(sample, mode, time)
+    if named_time and len(repeats):  # a column that only looks like a time refuses nothing
+        raise table.fault(
+            int(repeats[0]),
+            f"id {ids[sample[repeats[0]]]!r} has time {time[repeats[0]]:.10g} twice; "
+            "give each trajectory its own id, or each mode its own number in a mode column",
+        )
 
     valid = table.flags(valid_column) if valid_column else None
-    points = _points(table, valid)
-    by_sample = np.split(order, np.flatnonzero(np.diff(sample[order])) + 1)
-    grids = [_grid(table, rows, mode, time if time_column else None) for rows in by_sample]
-    for name, rows in zip(ids, by_sample, strict=True):
-        if len(rows) == 1 and name.casefold() in _SUMMARY_ROWS:
-            raise table.fault(int(rows[0]), f"{name!r} is a summary, not a sample; remove the row")
-    used = {id_column, time_column, mode_column, valid_column, probability_column}
-    used |= {table.find(axis) for axis in "xyz"}
-    labels = _labels(table, [n for n in table.names if n not in used], sample, by_sample)
+    points = _points(table, valid)[order]
+    bounds = np.append(0, np.cumsum(np.bincount(sample)))
+    spans = [slice(*ends) for ends in pairwise(bounds.tolist())]
+    first = order[bounds[:-1]]
+    for at in np.flatnonzero(np.diff(bounds) == 1).tolist():
+        if ids[at].casefold() in SUMMARY_ROWS:
+            raise table.fault(first[at], f"{ids[at]!r} is a summary, not a sample; remove the row")
+    trajectories, steps = [points[span] for span in spans], spans
+    if mode_column or valid_column or probability_column:
+        grids = [_grid(table, order[span], mode, time if named_time else None) for span in spans]
+        steps = [slice(s.start, s.start + g.shape[1]) for s, g in zip(spans, grids, strict=True)]
+    if mode_column:
+        trajectories = [t.reshape(*g.shape, -1) for t, g in zip(trajectories, grids, strict=True)]
+
+    values = [*point_columns(table), mode_column, probability_column, valid_column]
+    others = [name for name in table.names if name not in (id_column, time_column, *values)]
+    labels, times = _labels(table, others, sample, first), time[order]
     inputs = {}
     if probability_column:
         inputs["probabilities"] = _probabilities(table, probability_column, grids)
     return Dataset(
         name=table.source,
-        trajectories=[points[grid if mode_column else grid[0]] for grid in grids],
+        trajectories=trajectories,
         ids=ids,
         labels=labels,
         group_by=table.find("group") if table.find("group") in labels else None,
         valid=None if valid is None else [np.logical_and.reduce(valid[grid]) for grid in grids],
         inputs=inputs,
-        times=[time[grid[0]] for grid in grids] if time_column else None,
+        times=[times[span] for span in steps] if time_column else None,
         single=len(ids) == 1,
+        columns=column_roles(
+            table.all_names, id=[id_column], time=[time_column], values=values, labels=labels
+        ),
     )
 
 
-def _codes(labels: Sequence[str]) -> tuple[list[str], Rows]:
-    """The distinct labels, sorted so that the order of rows plays no part, and each row's."""
-    distinct = sorted(set(labels), key=lambda label: (len(label), label))
-    code = {label: index for index, label in enumerate(distinct)}
-    return distinct, np.array([code[label] for label in labels], dtype=np.intp)
-
-
-def _refuse_repeats(
-    table: InputTable, order: Rows, keys: list[NDArray[Any]], ids: list[str]
-) -> None:
-    same = np.logical_and.reduce([key[order][1:] == key[order][:-1] for key in keys])
-    if same.any():
-        row = int(order[same.argmax() + 1])
-        raise table.fault(
-            row,
-            f"id {ids[keys[0][row]]!r} has time {keys[2][row]:.10g} twice; "
-            "give each trajectory its own id, or each mode its own number in a mode column",
-        )
+def _sorted_rows(sample: Rows, mode: Floats, time: Floats) -> tuple[Rows, Rows]:
+    """The rows by sample, mode and time, and those of them that repeat all three."""
+    order = np.argsort(sample, kind="stable")
+    samples, modes, times = (np.diff(key[order]) for key in (sample, mode, time))
+    if ((samples == 0) & ((modes < 0) | ((modes == 0) & (times < 0)))).any():
+        order = np.lexsort((time, mode, sample))  # several times slower, and seldom needed
+        samples, modes, times = (np.diff(key[order]) for key in (sample, mode, time))
+    return order, order[1:][(samples == 0) & (modes == 0) & (times == 0)]
 
 
 def _points(table: InputTable, valid: NDArray[np.bool_] | None) -> Floats:
     points = table_points(table, finite=False)
+    if np.isfinite(points).all():
+        return points
     unfit = ~np.isfinite(points).all(axis=1) & (True if valid is None else valid)
     if unfit.any():
         cause = "a coordinate is empty or not finite; mark padded rows with 0 in a valid column"
@@ -104,24 +123,21 @@ def _probabilities(table: InputTable, column: str, grids: list[Rows]) -> list[Fl
     return [values[grid[:, 0]] for grid in grids]
 
 
-def _labels(
-    table: InputTable, names: list[str], sample: Rows, by_sample: list[Rows]
-) -> dict[str, list[str]]:
-    """The other columns that keep one value a sample, unless they hold measurements."""
-    first = np.array([rows[0] for rows in by_sample])
-    labels = {}
+def _labels(table: InputTable, names: list[str], sample: Rows, first: Rows) -> dict[str, list[str]]:
+    """The other columns that keep one value per sample, unless they hold measurements."""
+    labels, probe = {}, np.flatnonzero(sample == 0)
     for name in names:
         if table.names.count(name) > 1:
             continue
         is_group = name.casefold() == "group"
-        cells = np.array(
-            table.filled_labels(name) if is_group else table.labels(name), dtype=object
-        )
-        per_sample = cells[first]
-        if (cells == per_sample[sample]).all() and not any(map(_is_measured, set(per_sample))):
-            labels[name] = per_sample.tolist()
+        # Most other columns are measurements, which one sample shows without coding them all.
+        if not is_group and len({as_label(table.cells(name)[row]) for row in probe[:9]}) > 1:
+            continue
+        words, codes = table.filled_codes(name) if is_group else table.codes(name)
+        if (codes == codes[first][sample]).all() and not any(map(_is_measured, words)):
+            labels[name] = [words[code] for code in codes[first].tolist()]
         elif is_group:
-            raise InputError(f"{table.source}: group must be one name or whole number a sample")
+            raise InputError(f"{table.source}: group must be one name or whole number per sample")
     return labels
 
 

@@ -18,7 +18,7 @@ _ANY_SEPARATOR = re.compile(r'[\s,;"]+')
 
 @dataclass(frozen=True)
 class NumberRows:
-    """A file's finite numbers, with each row's line, and the text just above the first row."""
+    """A file's numbers, with each row's line, and the text just above the first row."""
 
     source: str
     values: Floats
@@ -30,7 +30,7 @@ class NumberRows:
         return InputError(f"{self.source}: line {self.lines[row]}: {cause}")
 
 
-def read_number_rows(path: PathLike) -> NumberRows:
+def read_number_rows(path: PathLike, *, allow_nan: bool = False) -> NumberRows:
     """Read rows separated by commas, semicolons or white space, skipping titles and comments."""
     text = read_text(path)
     check_size(path, text.count("\n"), MAX_POSES, "lines")
@@ -55,9 +55,9 @@ def read_number_rows(path: PathLike) -> NumberRows:
     try:
         values = np.loadtxt(rows, delimiter=separator, comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
-        raise _first_fault(path, rows, lines, separator) from error
-    if len(values) != len(rows) or not np.isfinite(values).all():
-        raise _first_fault(path, rows, lines, separator)
+        raise _first_fault(path, rows, lines, separator, allow_nan) from error
+    if len(values) != len(rows) or (np.isinf(values) if allow_nan else ~np.isfinite(values)).any():
+        raise _first_fault(path, rows, lines, separator, allow_nan)
     return NumberRows(str(path), values, lines, header, separator)
 
 
@@ -68,13 +68,17 @@ def _starts_the_data(row: str) -> bool:
 
 
 def _first_fault(
-    path: PathLike, rows: list[str], lines: list[int], separator: str | None
+    path: PathLike, rows: list[str], lines: list[int], separator: str | None, allow_nan: bool
 ) -> InputError:
     width = len(_cells(rows[0], separator))
     for row, line in zip(rows, lines, strict=True):
         cells = _cells(row, separator)
         for cell in cells:
-            if not is_number(cell) or not np.isfinite(float(cell)):
+            if (
+                not is_number(cell)
+                or np.isinf(float(cell))
+                or (np.isnan(float(cell)) and not allow_nan)
+            ):
                 hint = "; write decimals with a point" if "," in row and "." not in row else ""
                 return InputError(
                     f"{path}: line {line}: {cell[:40]!r} is not a finite number{hint}"

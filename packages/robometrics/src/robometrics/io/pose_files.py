@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from robometrics.errors import InputError, InputWarning
 from robometrics.io.bags import BAG_SUFFIXES, load_bag_topic
 from robometrics.io.files import PathLike
 from robometrics.io.number_rows import NumberRows, read_number_rows
-from robometrics.io.poses import Poses, timed_poses
+from robometrics.io.poses import Poses, known_rows, timed_poses
+from robometrics.limits import MAX_POSES
 
 _TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _LATEST_SECOND = 1e11  # the year 5138: a larger stamp is in a finer unit
@@ -18,7 +20,34 @@ _COLUMNS = {
     "tum": ["t", "x", "y", "z", "qx", "qy", "qz", "qw"],
     "euroc": ["t", "x", "y", "z", "qw", "qx", "qy", "qz"],
 }
-_BAG_TOPIC = re.compile(r"(.{2,}?):(/.*|\w+)")  # two characters, so as not to split `C:/`
+_SHORTEST_STEP_NS = 1e4  # no pose is estimated at over 100 kHz
+_BAG_TOPIC = re.compile(r"(.{2,}?):(.+)")  # two characters, so as not to split `C:/`
+
+
+@dataclass(frozen=True)
+class PoseFormats:
+    """How to read true and estimated poses. The estimate has the truth's format by default."""
+
+    format: str
+    est_format: str | None = None
+    ref_time_unit: str | None = None
+    est_time_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        for format in self.format, self.est_format or self.format:
+            if format not in ("tum", "kitti", "euroc", "bag"):
+                raise InputError(f"unknown pose format {format!r}; use tum, kitti, euroc or bag")
+        for unit in self.ref_time_unit, self.est_time_unit:
+            if unit is not None and unit not in _TICKS_PER_SECOND:
+                raise InputError(f"unknown time unit {unit!r}; use s, ms, us or ns")
+
+    def reference(self, source: PathLike) -> Poses:
+        return load_poses(source, self.format, time_unit=self.ref_time_unit)
+
+    def estimate(self, source: PathLike) -> Poses:
+        if self.format == "euroc" and self.est_format is None:
+            return load_euroc_estimate(source, time_unit=self.est_time_unit)
+        return load_poses(source, self.est_format or self.format, time_unit=self.est_time_unit)
 
 
 def load_poses(source: PathLike, format: str = "tum", *, time_unit: str | None = None) -> Poses:
@@ -29,44 +58,59 @@ def load_poses(source: PathLike, format: str = "tum", *, time_unit: str | None =
         format: `tum`, `kitti`, `euroc` or `bag`.
         time_unit: `s`, `ms`, `us` or `ns`; by default seconds for TUM and nanoseconds for EuRoC.
     """
-    if format not in ("tum", "kitti", "euroc", "bag"):
-        raise InputError(f"unknown pose format {format!r}; use tum, kitti, euroc or bag")
-    if time_unit is not None and time_unit not in _TICKS_PER_SECOND:
-        raise InputError(f"unknown time unit {time_unit!r}; use s, ms, us or ns")
+    PoseFormats(format, ref_time_unit=time_unit)
     path, topic = split_topic(source)
     if topic or format == "bag" or path.suffix.lower() in BAG_SUFFIXES:
         return load_bag_topic(path, topic)
-    rows = read_number_rows(source)
+    rows = _pose_rows(source)
     return _kitti(rows) if format == "kitti" else _stamped(rows, format, time_unit)
 
 
 def load_euroc_estimate(source: PathLike, *, time_unit: str | None = None) -> Poses:
     """Read an estimate of a EuRoC sequence, which most systems save in the TUM format."""
     if time_unit is None and Path(source).is_file() and Path(source).suffix not in BAG_SUFFIXES:
-        rows = read_number_rows(source)
-        is_tum = rows.values.shape[1] == 8 and _has_fractional_times(rows)
+        rows = _pose_rows(source)
+        times = rows.values[:, 0]
+        in_seconds = times.max() < _LATEST_SECOND and np.ptp(times) < _SHORTEST_STEP_NS * len(times)
+        is_tum = rows.values.shape[1] == 8 and (in_seconds or _has_fractional_times(rows))
         return _stamped(rows, "tum" if is_tum else "euroc", None)
     return load_poses(source, "euroc", time_unit=time_unit)
 
 
 def split_topic(source: PathLike) -> tuple[Path, str | None]:
-    match = _BAG_TOPIC.fullmatch(str(source))
-    if match is None or Path(source).exists():
+    text = str(source)
+    if Path(source).exists():
         return Path(source), None
-    return Path(match[1]), match[2]
+    for colon in re.finditer(":", text):  # a folder's name may hold one too, as a time does
+        if colon.start() > 1 and Path(text[: colon.start()]).exists():
+            return Path(text[: colon.start()]), text[colon.end() :]
+    match = _BAG_TOPIC.fullmatch(text)
+    return (Path(match[1]), match[2]) if match else (Path(source), None)
+
+
+def _pose_rows(source: PathLike) -> NumberRows:
+    return read_number_rows(source, allow_nan=True)
 
 
 def _kitti(rows: NumberRows) -> Poses:
-    if rows.values.shape[1] != 12:
+    if rows.values.shape[1] not in (12, 13):
         raise _wrong_width(rows, "kitti", "12")
-    matrices = rows.values.reshape(-1, 3, 4)
-    poses = Poses(matrices[:, :, 3].copy(), matrices[:, :, :3].copy(), name=rows.source)
-    rotations = matrices[:, :, :3]
+    numbered = rows.values.shape[1] == 13
+    frames = rows.values[:, 0] if numbered else np.arange(len(rows.values))
+    unfit = ~((frames % 1 == 0) & (np.diff(frames, prepend=-1) > 0) & (frames < MAX_POSES))
+    if unfit.any():
+        cause = "of 13 columns, the first must be a frame number that rises from row to row"
+        raise rows.fault(int(unfit.argmax()), cause)
+    known = np.flatnonzero(known_rows(rows.source, rows.values))
+    matrices, skipped = rows.values[known, -12:].reshape(-1, 3, 4), len(frames) - len(known)
+    rotations = matrices[:, :, :3].copy()
+    kept = frames[known].astype(np.intp) if numbered or skipped else None
+    poses = Poses(matrices[:, :, 3].copy(), rotations, None, rows.source, kept, skipped, numbered)
     skew = np.abs(rotations @ rotations.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2))
     unfit = (skew > 0.02) | (np.linalg.det(rotations) <= 0)
     if unfit.any():
         cause = "not a rotation; KITTI rows are the 3x4 matrix [R t], row by row"
-        raise rows.fault(int(unfit.argmax()), cause)
+        raise rows.fault(known[unfit.argmax()], cause)
     return poses
 
 
@@ -76,6 +120,8 @@ def _stamped(rows: NumberRows, format: str, time_unit: str | None) -> Poses:
         raise _wrong_width(rows, format, "8")
     if format == "euroc" and (width < 8 or _looks_like_kitti(rows)):
         raise _wrong_width(rows, format, "a time, a position and a quaternion in its first 8")
+    if np.isnan(rows.values[:, 0]).any():
+        raise rows.fault(int(np.isnan(rows.values[:, 0]).argmax()), "the time is not a number")
     named = _check_header(rows, format)
     if time_unit is None:
         _check_time_unit(rows, format)
@@ -94,7 +140,7 @@ def _stamped(rows: NumberRows, format: str, time_unit: str | None) -> Poses:
 
 def _wrong_width(rows: NumberRows, format: str, needed: str) -> InputError:
     width = rows.values.shape[1]
-    likely = {8: "tum", 12: "kitti", 17: "euroc"}.get(width)
+    likely = {8: "tum", 12: "kitti", 13: "kitti", 17: "euroc"}.get(width)
     hint = f"; it looks like {likely}" if likely else ""
     return rows.fault(0, f"{width} columns, but {format} has {needed}{hint}")
 

@@ -1,37 +1,62 @@
-"""CSV and Parquet tables, with columns found by name and faults reported by row."""
+"""Tables, with columns found by name and faults reported by row."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robometrics.errors import InputError, TrajectoryIOError
-from robometrics.io.files import PathLike, check_size, read_text, reading
-from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES, MAX_TITLE_LINES
+from robometrics.errors import InputError
+from robometrics.io.files import PathLike, check_size, reading
+from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES
 from robometrics.schemas.arrays import Floats, Mask
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_SEPARATORS = (",", "\t", ";", " ")
+NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none", "-")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0")
 
 Cells = Sequence[str] | NDArray[Any]
+Rows = NDArray[np.intp]
 
 
-class MissingHeaderError(InputError):
-    """No line near the top of a file names the columns in `missing`."""
+class ArrowCells(Sequence[str]):
+    """A column of text that pyarrow holds, and converts without one Python object per cell."""
 
-    missing: Sequence[str] = ()
+    def __init__(self, column: Any) -> None:
+        self._column = column
+
+    def __len__(self) -> int:
+        return len(self._column)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._column[int(row)].as_py().lstrip(" ")
+
+    def __iter__(self) -> Iterator[str]:
+        return (cell.lstrip(" ") for chunk in self._column.chunks for cell in chunk.to_pylist())
+
+    def floats(self) -> Floats:
+        """Raises `ValueError` unless every cell is a number or empty."""
+        from pyarrow import compute
+
+        try:
+            values = self._column.cast("float64")
+        except ValueError:
+            bare = compute.ascii_trim_whitespace(self._column)
+            values = compute.replace_substring_regex(bare, "^$", "nan").cast("float64")
+        return np.concatenate([np.from_dlpack(chunk) for chunk in values.chunks])
+
+    def codes(self) -> tuple[list[str], Rows]:
+        """The distinct cells, and the position of each row's among them."""
+        coded = self._column.dictionary_encode().combine_chunks()
+        return coded.dictionary.to_pylist(), np.from_dlpack(coded.indices).astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -41,6 +66,7 @@ class InputTable:
     Attributes:
         lines: Each row's line in a text file; None where rows are simply numbered.
         decimal_comma: Whether `1,5` may be a number, as in files separated by semicolons.
+        unread: The file's other columns, which have no name or cannot be used.
     """
 
     source: str
@@ -48,6 +74,12 @@ class InputTable:
     columns: Sequence[Cells]
     lines: Sequence[int] | None = None
     decimal_comma: bool = False
+    unread: Sequence[str] = ()
+    _codes: dict[str, tuple[list[str], Rows]] = field(default_factory=dict, init=False)
+
+    @property
+    def all_names(self) -> list[str]:
+        return [*self.names, *self.unread]
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -86,7 +118,7 @@ class InputTable:
         """A column as floats. An empty cell is NaN, which only `finite=False` lets through."""
         cells = self.cells(name)
         try:
-            values = np.asarray(cells, dtype=np.float64)
+            values = cells.floats() if isinstance(cells, ArrowCells) else np.asarray(cells, float)
         except (ValueError, TypeError, OverflowError):
             values = self._numbers_one_by_one(name)
         if self.decimal_comma:
@@ -96,26 +128,43 @@ class InputTable:
             raise self.fault(row, f"{name} must be a finite number, found {str(cells[row])!r}")
         return values
 
+    def codes(self, name: str) -> tuple[list[str], Rows]:
+        """A column's distinct labels, and the position of each row's among them.
+
+        Labels are sorted, so that the order of rows plays no part. `7.0` is written `7`, because
+        tools disagree on which to save.
+        """
+        if name not in self._codes:
+            cells = self.cells(name)
+            items, index = cells.codes() if isinstance(cells, ArrowCells) else _coded(cells)
+            spellings = [as_label(item) for item in items]
+            words = sorted(sorted(set(spellings)), key=len)
+            code = {word: position for position, word in enumerate(words)}
+            self._codes[name] = words, np.array([code[word] for word in spellings], np.intp)[index]
+        return self._codes[name]
+
+    def filled_codes(self, name: str) -> tuple[list[str], Rows]:
+        words, codes = self.codes(name)
+        if words[:1] == [""]:
+            raise self.fault(int(codes.argmin()), f"{name} is empty")
+        return words, codes
+
     def labels(self, name: str) -> list[str]:
-        """A column as text, with `7.0` written `7`, as tools disagree on which to save."""
-        cells = self.cells(name)
-        items = cells.tolist() if isinstance(cells, np.ndarray) else cells
-        spelling = {item: as_label(item) for item in set(items)}
-        return [spelling[item] for item in items]
+        words, codes = self.codes(name)
+        return [words[code] for code in codes.tolist()]
 
     def filled_labels(self, name: str) -> list[str]:
-        labels = self.labels(name)
-        if "" in labels:
-            raise self.fault(labels.index(""), f"{name} is empty")
-        return labels
+        self.filled_codes(name)
+        return self.labels(name)
 
     def flags(self, name: str) -> Mask:
-        labels = self.labels(name)
-        flags = [FLAGS.get(label.casefold()) for label in labels]
-        if None in flags:
-            row = flags.index(None)
-            raise self.fault(row, f"{name} must be 0, 1, true or false, found {labels[row]!r}")
-        return np.array(flags, dtype=np.bool_)
+        words, codes = self.codes(name)
+        flags = np.array([FLAGS.get(word.casefold(), -1) for word in words], np.int8)[codes]
+        if (flags < 0).any():
+            row = int(flags.argmin())
+            cause = f"{name} must be 0, 1, true or false, found {words[codes[row]]!r}"
+            raise self.fault(row, cause)
+        return flags.astype(np.bool_)
 
     def number_texts(self, name: str) -> list[str]:
         """A column's cells as `float` would read them, with decimal commas made points."""
@@ -157,13 +206,26 @@ def as_label(value: object) -> str:
     return whole[1] if whole else text
 
 
-def read_table(path: PathLike, header: Sequence[str]) -> InputTable:
-    """Read Parquet, or else text, whose header is the first line holding these names."""
-    is_parquet = Path(path).suffix.lower() == ".parquet"
-    table = read_parquet(path) if is_parquet else read_csv(path, header)
-    if not len(table):
-        raise InputError(f"{path}: the table has no rows")
-    return table
+def _coded(cells: Cells) -> tuple[list[Any], Rows]:
+    items = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    code = {item: position for position, item in enumerate(dict.fromkeys(items))}
+    return list(code), np.fromiter(map(code.__getitem__, items), np.intp, len(items))
+
+
+def checked_parquet(path: PathLike, file: BinaryIO) -> Any:
+    """Open a Parquet file whose footer declares no more than the limits allow."""
+    from pyarrow import parquet
+
+    stored = parquet.ParquetFile(file)
+    layout = stored.metadata
+    check_size(path, layout.num_columns, MAX_COLUMNS, "columns")
+    groups = [layout.row_group(index) for index in range(layout.num_row_groups)]
+    cells = sum(
+        max(g.column(n).num_values, g.num_rows) for g in groups for n in range(g.num_columns)
+    )
+    size = max(8 * cells, sum(group.total_byte_size for group in groups))
+    check_size(path, size, MAX_DECODED_BYTES, "decoded bytes")
+    return stored
 
 
 def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> InputTable:
@@ -172,13 +234,7 @@ def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> InputTa
     from pyarrow import parquet
 
     with reading(path, "Parquet"), Path(path).open("rb") as file:
-        stored = parquet.ParquetFile(file)
-        layout = stored.metadata
-        check_size(path, layout.num_columns, MAX_COLUMNS, "columns")
-        groups = [layout.row_group(index) for index in range(layout.num_row_groups)]
-        cell_bytes = 8 * layout.num_columns * sum(group.num_rows for group in groups)
-        size = max(cell_bytes, sum(group.total_byte_size for group in groups))
-        check_size(path, size, MAX_DECODED_BYTES, "decoded bytes")
+        stored = checked_parquet(path, file)
         names = [
             field.name
             for field in stored.schema_arrow
@@ -190,7 +246,8 @@ def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> InputTa
         table = parquet.ParquetFile(file, read_dictionary=names).read(names, use_threads=False)
         table.validate(full=True)
         columns = [_parquet_cells(column.combine_chunks()) for column in table.columns]
-        return InputTable(str(path), table.column_names, columns)
+        unread = [name for name in stored.schema_arrow.names if name not in names]
+        return InputTable(str(path), table.column_names, columns, unread=unread)
 
 
 def _parquet_cells(column: Any) -> NDArray[Any]:
@@ -200,81 +257,6 @@ def _parquet_cells(column: Any) -> NDArray[Any]:
         words = np.array([*column.dictionary.to_pylist(), None], dtype=object)
         return np.asarray(words[column.indices.fill_null(len(words) - 1).to_numpy()])
     return np.asarray(column.to_numpy(zero_copy_only=False))
-
-
-def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
-    """Read separated text, skipping titles, comments and empty rows."""
-    text = read_text(path)
-    if not text.strip():
-        raise TrajectoryIOError(f"{path}: the file is empty")
-    file = io.StringIO(text)
-    with reading(path, "CSV"):
-        header_line, separator, names = _find_header(path, file, header)
-        check_size(path, len(names), MAX_COLUMNS, "columns")
-        lines: list[int] = []
-        columns: list[list[str]] = [[] for _ in names]
-        for line, row in _rows(file, separator, header_line):
-            if len(row) != len(names) and (len(row) < len(names) or any(row[len(names) :])):
-                raise InputError(
-                    f"{path}: line {line}: {len(row)} cells under a header of {len(names)}; "
-                    "the row is cut off, or a cell holds an unquoted separator"
-                )
-            lines.append(line)
-            for column, cell in zip(columns, row, strict=False):
-                column.append(cell)
-    named = [index for index, name in enumerate(names) if name]
-    return InputTable(
-        str(path),
-        [names[index] for index in named],
-        [columns[index] for index in named],
-        lines,
-        decimal_comma=separator in ";\t",
-    )
-
-
-def _rows(file: io.StringIO, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:
-    lines = (line.strip(" \n") + "\n" for line in file) if separator == " " else file
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    for row in reader:
-        if "".join(row).strip() and not (row[0].startswith("#") and _is_comment(row)):
-            yield above + reader.line_num, row
-
-
-def _is_comment(row: list[str]) -> bool:
-    """Tell `# a note` from a row whose first cell is an id such as `#12`."""
-    return row[0][1:2] in ("", " ") or not any(map(is_number, row[1:]))
-
-
-def _find_header(
-    path: PathLike, file: io.StringIO, header: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    filled = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-    first, missing = "", list(header)
-    for number, line in islice(filled, MAX_TITLE_LINES + 1):
-        bare = line.lstrip("# ").rstrip(" \n")  # numpy.savetxt puts `#` before its header
-        first = first or bare
-        splits = {separator: _split(bare, separator) for separator in _SEPARATORS}
-        if any(mark in bare for mark in ",;\t:"):
-            del splits[" "]  # a title may mention the columns
-        for separator, names in splits.items():
-            present = {name.casefold() for name in names}
-            absent = [name for name in header if name.casefold() not in present]
-            if not absent:
-                return number, separator, names
-            missing = min(missing, absent, key=len)
-        if any(len(names) > 1 and all(map(is_number, names)) for names in splits.values()):
-            break  # rows above the header would be lost
-    error = MissingHeaderError(
-        f"{path}: no header above the rows names {' and '.join(missing)}; "
-        f"the file starts with {first[:80]!r}"
-    )
-    error.missing = missing
-    raise error
-
-
-def _split(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
 
 
 def is_number(text: str) -> bool:

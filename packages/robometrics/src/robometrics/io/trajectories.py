@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robometrics.errors import InputError, InputWarning
+from robometrics.io.columns import TIME_COLUMNS, TIME_NAME
+from robometrics.io.csv_files import read_csv
 from robometrics.io.files import PathLike, list_files, read_json
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, as_numbers, read_arrays
-from robometrics.io.tables import InputTable, read_csv
+from robometrics.io.tables import InputTable
 from robometrics.schemas.arrays import Floats, as_path
 
 TRAJECTORY_SUFFIXES = (".csv", ".json", *NUMPY_SUFFIXES)
-TIME_COLUMNS = ("timestamp", "time", "t", "step", "timestep", "frame")
 JSON_CONTAINERS = ("trajectory", "points")
 
 
@@ -86,16 +87,39 @@ def load_csv_with_height(path: PathLike) -> Floats:
     return checked_path(path, table_path(read_csv(path, ("x", "y"))))
 
 
+def path_time_column(table: InputTable) -> str | None:
+    column = table.find(*TIME_COLUMNS)
+    return column if column and _holds_numbers(table, column) else likely_time_column(table)
+
+
+def likely_time_column(table: InputTable) -> str | None:
+    """A column of numbers with a name such as `time_s` or `frame_id`."""
+    names = (name for name in table.names if TIME_NAME.fullmatch(name))
+    return next((name for name in names if _holds_numbers(table, name)), None)
+
+
+def _holds_numbers(table: InputTable, column: str) -> bool:
+    try:
+        table.numbers(column)
+    except InputError:
+        return False
+    return True
+
+
 def table_path(table: InputTable) -> Floats:
     """A table's points as one path: in the order of its time column, if that holds numbers."""
-    points, column = table_points(table), table.find(*TIME_COLUMNS)
-    if column is None or not all(finite_number(str(c)) is not None for c in table.cells(column)):
+    points, column = table_points(table), path_time_column(table)
+    if column is None:
         return points
     times = table.numbers(column)
     if (times[1:] > times[:-1]).all():
         return points
     order = np.argsort(times, kind="stable")
     repeats = np.flatnonzero(times[order][1:] == times[order][:-1]) + 1
+    if column != table.find(*TIME_COLUMNS):  # a column that only looks like a time drops nothing
+        repeats = repeats[:0]
+        if (times[1:] >= times[:-1]).all():
+            return points
     for row, earlier in zip(order[repeats], order[repeats - 1], strict=True):
         if (points[row] != points[earlier]).any():
             raise table.fault(
@@ -108,13 +132,15 @@ def table_path(table: InputTable) -> Floats:
     return points[np.delete(order, repeats)]
 
 
-def table_points(table: InputTable, *, finite: bool = True) -> Floats:
+def point_columns(table: InputTable) -> list[str]:
     """The `x` and `y` columns, and `z` unless it is absent or wholly empty."""
-    names = [table.require("x"), table.require("y")]
     height = table.find("z")
-    if height and not np.isnan(table.numbers(height, finite=False)).all():
-        names.append(height)
-    return np.column_stack([table.numbers(name, finite=finite) for name in names])
+    has_height = height and not np.isnan(table.numbers(height, finite=False)).all()
+    return [table.require(axis) for axis in ("xyz" if has_height else "xy")]
+
+
+def table_points(table: InputTable, *, finite: bool = True) -> Floats:
+    return np.column_stack([table.numbers(name, finite=finite) for name in point_columns(table)])
 
 
 def checked_path(source: PathLike, points: ArrayLike) -> Floats:

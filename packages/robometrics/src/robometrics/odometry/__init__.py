@@ -1,5 +1,6 @@
-"""Absolute and relative pose error of a SLAM or odometry estimate."""
+"""Pose errors of SLAM and odometry estimates: of one run, or of a whole benchmark."""
 
-from robometrics.odometry.scores import ape, rpe
+from robometrics.odometry.benchmark import evaluate_slam
+from robometrics.odometry.scores import ape, drift, rpe
 
-__all__ = ["ape", "rpe"]
+__all__ = ["ape", "drift", "evaluate_slam", "rpe"]

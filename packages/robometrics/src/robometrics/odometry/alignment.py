@@ -8,7 +8,7 @@ from robometrics.errors import InputError
 from robometrics.io.poses import Poses
 from robometrics.schemas.arrays import Floats
 
-ALIGNMENTS = ("none", "se3", "sim3", "scale", "origin")
+ALIGNMENTS = ("none", "se3", "sim3", "posyaw", "scale", "origin")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,27 @@ def fit_alignment(reference: Poses, estimate: Poses, kind: str) -> Similarity:
         if reference.rotations is not None and estimate.rotations is not None:
             rotation = reference.rotations[0] @ estimate.rotations[0].T
         return Similarity(rotation, reference.positions[0] - rotation @ estimate.positions[0])
+    if kind == "posyaw":
+        return _turn_about_z(reference, estimate)
     fitted = _umeyama(reference, estimate, with_scale=kind != "se3")
     return Similarity(scale=fitted.scale) if kind == "scale" else fitted
+
+
+def _turn_about_z(reference: Poses, estimate: Poses) -> Similarity:
+    """The best shift and yaw. A system with an IMU knows its scale, roll and pitch."""
+    target_centre, source_centre = reference.positions.mean(axis=0), estimate.positions.mean(axis=0)
+    products = (estimate.positions - source_centre).T @ (reference.positions - target_centre)
+    sine, cosine = products[0, 1] - products[1, 0], products[0, 0] + products[1, 1]
+    length = float(np.hypot(sine, cosine))
+    if not length or not all(
+        np.ptp(p.positions[:, :2], axis=0).any() for p in (reference, estimate)
+    ):
+        raise InputError(
+            f"{estimate.name}: the matched positions have no horizontal motion, which leaves the "
+            "yaw open; align by origin instead"
+        )
+    rotation = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, length]]) / length
+    return Similarity(rotation, target_centre - rotation @ source_centre)
 
 
 def _umeyama(reference: Poses, estimate: Poses, *, with_scale: bool) -> Similarity:

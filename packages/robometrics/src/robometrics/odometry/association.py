@@ -27,25 +27,58 @@ def associate(
     else:
         rows = _nearest(reference.times, estimate.times + time_offset, max_time_diff)
     if not len(rows[0]):
-        shifted = estimate.times + time_offset
-        raise InputError(
-            f"{estimate.name}: no timestamp is within {max_time_diff:g} s of one in "
-            f"{reference.name}: the estimate spans {_span(shifted)} and the reference "
-            f"{_span(reference.times)}; {_likely_cause(reference.times, shifted, time_offset)}"
-        )
+        raise _no_match(reference, estimate, max_time_diff, time_offset)
     return rows
+
+
+def bracketed(
+    reference: Poses, estimate: Poses, longest_gap: float, time_offset: float
+) -> tuple[Rows, Rows, Floats]:
+    """The estimated poses at which the truth can be interpolated.
+
+    Gives the true row at or before each, its own row, and its time on the truth's clock.
+    """
+    if reference.times is None or estimate.times is None:
+        raise InputError("interpolation needs timestamps in both trajectories")
+    known, times = reference.times, estimate.times + time_offset
+    before = np.searchsorted(known, times, side="right") - 1
+    gaps = np.append(np.diff(known), np.inf)[before]  # before the start and after the end: inf
+    own = np.flatnonzero((gaps <= longest_gap) | (known[before] == times))
+    if not len(own):
+        raise _no_match(reference, estimate, longest_gap, time_offset)
+    return before[own], own, times[own]
+
+
+def _no_match(reference: Poses, estimate: Poses, limit: float, time_offset: float) -> InputError:
+    assert reference.times is not None
+    assert estimate.times is not None
+    shifted = estimate.times + time_offset
+    return InputError(
+        f"{estimate.name}: no timestamp is within {limit:g} s of one in "
+        f"{reference.name}: the estimate spans {_span(shifted)} and the reference "
+        f"{_span(reference.times)}; {_likely_cause(reference.times, shifted, time_offset)}"
+    )
 
 
 def _by_row(reference: Poses, estimate: Poses, time_offset: float) -> tuple[Rows, Rows]:
     if time_offset:
         raise InputError("a time offset needs timestamps in both trajectories")
-    if len(reference) != len(estimate):
+    true_count, count = (len(poses) + poses.skipped for poses in (reference, estimate))
+    true_frames, frames = reference.frame_numbers(), estimate.frame_numbers()
+    if not (reference.numbered or estimate.numbered) and true_count != count:
         raise InputError(
-            f"{estimate.name}: {len(estimate)} poses, but {reference.name} has {len(reference)}; "
+            f"{estimate.name}: {count} poses, but {reference.name} has {true_count}; "
             "poses without timestamps pair by line, so the counts must be equal"
         )
-    rows = np.arange(len(reference))
-    return rows, rows
+    if not reference.numbered and frames[-1] >= true_count:
+        raise InputError(
+            f"{estimate.name}: has frame {frames[-1]}, but {reference.name} has only "
+            f"{true_count} rows, counted from 0"
+        )
+    _, rows, own = np.intersect1d(true_frames, frames, assume_unique=True, return_indices=True)
+    if not len(rows):
+        raise InputError(f"{estimate.name}: has no frame in common with {reference.name}")
+    return rows, own
 
 
 def _nearest(times: Floats, others: Floats, limit: float) -> tuple[Rows, Rows]:

@@ -16,6 +16,8 @@ RELATION_UNITS = {
     "point_distance": "meters",
 }
 _PATH_TOLERANCE = 0.1
+_SEGMENT_METRES = np.arange(100.0, 900, 100)
+_SEGMENT_STRIDE = 10
 
 Rigid = tuple[Floats, Floats]
 """N×3×3 rotations and N×3 translations."""
@@ -42,6 +44,28 @@ def relative_errors(
         for turns, places in (_rigid(reference, relation), _rigid(estimate, relation))
     ]
     return _size(_between(*motions), relation)
+
+
+def segment_drifts(whole: Poses, rows: Rows, reference: Poses, estimate: Poses) -> Floats:
+    """KITTI's translation and rotation (radians) per metre, one row per segment.
+
+    Segments are cut from the `whole` truth, in which the matched poses have these `rows`.
+    """
+    travelled = np.append(0, np.cumsum(_lengths(np.diff(whole.positions, axis=0))))
+    firsts = np.flatnonzero(whole.frame_numbers() % _SEGMENT_STRIDE == 0)[:, None]
+    lasts = np.searchsorted(travelled, travelled[firsts] + _SEGMENT_METRES, side="right")
+    matched = np.full(len(whole) + 1, -1)
+    matched[rows] = np.arange(len(rows))
+    starts, ends, metres = np.broadcast_arrays(matched[firsts], matched[lasts], _SEGMENT_METRES)
+    kept = (starts >= 0) & (ends >= 0)
+    starts, ends, metres = starts[kept], ends[kept], metres[kept]
+    found, true = (
+        _between((turns[starts], places[starts]), (turns[ends], places[ends]), exact=True)
+        for turns, places in (_rigid(estimate, "drift"), _rigid(reference, "drift"))
+    )
+    rotation, translation = _between(found, true, exact=True)
+    angles = np.arccos(np.clip((np.trace(rotation, axis1=1, axis2=2) - 1) / 2, -1, 1))
+    return np.asarray(np.column_stack([_lengths(translation), angles]) / metres[:, None])
 
 
 def pose_pairs(positions: Floats, delta: float, unit: str, all_pairs: bool) -> tuple[Rows, Rows]:
@@ -89,9 +113,12 @@ def _rigid(poses: Poses, relation: str) -> Rigid:
     return poses.rotations, poses.positions
 
 
-def _between(first: Rigid, second: Rigid) -> Rigid:
-    """first⁻¹ · second. Subtracting positions before rotating keeps UTM offsets harmless."""
-    back = first[0].transpose(0, 2, 1)
+def _between(first: Rigid, second: Rigid, *, exact: bool = False) -> Rigid:
+    """first⁻¹ · second. Subtracting positions before rotating keeps UTM offsets harmless.
+
+    KITTI's scorer inverts its rounded matrices exactly, where evo transposes them.
+    """
+    back = np.linalg.inv(first[0]) if exact else first[0].transpose(0, 2, 1)
     return back @ second[0], np.einsum("nij,nj->ni", back, second[1] - first[1])
 
 

@@ -4,7 +4,7 @@ from evalcore.schemas import Estimate
 from evalcore.stats import estimate
 from robometrics.errors import InputError
 from robometrics.pooling.scales import scale_of
-from robometrics.pooling.values import MetricValues
+from robometrics.pooling.values import MetricValues, run_samples
 from robometrics.results import EvaluationResult, MetricResult
 from robometrics.results.encoding import expect_list
 from robometrics.results.samples import Samples
@@ -55,7 +55,9 @@ def _interval(
     alpha = metric.metadata.get("ci_alpha")
     stored = 1 - alpha if isinstance(alpha, float) and 0 < alpha < 0.5 else 0.95
     found = MetricValues.of(result, metric.name, samples).finite()
-    sample = found.sample(scale_of(result, metric, found.values))
+    scale = scale_of(result, metric, found.values)
+    of_runs = "slam" in result.metadata and found.parts is not None
+    sample = run_samples([found], scale)[0][0] if of_runs else found.sample(scale)
     return estimate(sample, confidence=confidence or stored)
 
 

@@ -1,4 +1,4 @@
-"""From per-sample values to one result a metric."""
+"""From per-sample values to one result per metric."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from robometrics._version import __version__
 from robometrics.errors import EvaluationInputError
 from robometrics.limits import MAX_RESAMPLES
 from robometrics.results import EvaluationResult, MetricResult, Samples
-from robometrics.results.metric import meets_threshold, name_suggests_higher
+from robometrics.results.metric import AVERAGED_OVER, meets_threshold, name_suggests_higher
 from robometrics.results.provenance import record_provenance
 from robometrics.results.samples import INFINITE_SAMPLES, samples_metadata
 from robometrics.schemas.arrays import Floats
@@ -87,7 +87,9 @@ def pool_dataset(
     fingerprints: Mapping[str, str] | None = None,
 ) -> EvaluationResult:
     """The result of a dataset: each metric's mean, verdict and interval, and the run's metadata."""
-    results = [pool_metric(metric, (thresholds or {}).get(metric.name)) for metric in scores]
+    results = [
+        pool_metric(metric, (thresholds or {}).get(metric.name), samples) for metric in scores
+    ]
     seed = None
     if bootstrap is not None and bootstrap.resamples is not None:
         seed = bootstrap.seed
@@ -96,18 +98,21 @@ def pool_dataset(
             rng = np.random.default_rng(seed) if bootstrap.per_metric else shared
             interval = _interval(metric.values, samples, bootstrap.resamples, bootstrap.alpha, rng)
             result.metadata |= {**interval, "bootstrap_seed": seed}
+    version = 2 if any(AVERAGED_OVER in metric.traits for metric in scores) else 1
     metadata = {
         "robometrics_version": __version__,
         "categories": [],
         "dataset": True,
         "bootstrap_seed": seed,
         **samples_metadata(samples),
-        "provenance": record_provenance(settings, fingerprints),
+        "provenance": record_provenance(settings, fingerprints, version),
     }
     return EvaluationResult(results, metadata)
 
 
-def pool_metric(scores: SampleScores, threshold: float | None = None) -> MetricResult:
+def pool_metric(
+    scores: SampleScores, threshold: float | None = None, samples: Samples | None = None
+) -> MetricResult:
     """The mean of the finite samples, with every sample's value in the metadata."""
     values = scores.values
     finite = values[np.isfinite(values)]
@@ -129,6 +134,9 @@ def pool_metric(scores: SampleScores, threshold: float | None = None) -> MetricR
     }
     without_finite = math.inf if len(scored) and (scored == math.inf).all() else math.nan
     value = metadata["mean"] if len(finite) else without_finite
+    if samples is not None and len(finite) and (label := scores.traits.get(AVERAGED_OVER)):
+        parts = Units.from_labels(label, samples.slices[label]).take(np.isfinite(values))
+        value = metadata["mean"] = float(parts.means(finite).mean())
     passed = _verdict(scores, value, threshold)
     return MetricResult(scores.name, value, scores.unit, passed, threshold, metadata)
 

@@ -7,17 +7,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evalcore.stats import Mean, Sample, Statistic, Units, jackknife
+from evalcore.stats import Mean, Sample, Statistic, Stratified, Units, jackknife
 from robometrics.errors import InputError
 from robometrics.results import EvaluationResult, Samples
 from robometrics.results.evaluation import sample_array
+from robometrics.results.metric import AVERAGED_OVER
 from robometrics.schemas.arrays import Floats, Mask
 from robometrics.scoring.declaration import Scale
 
 Rows = NDArray[np.intp]
-
-AVERAGED_OVER = "averaged_over"
-"""The metadata key of a metric that is a mean over a label's values, such as scenes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +48,17 @@ class MetricValues:
     def finite(self) -> Self:
         return self.take(np.isfinite(self.values))
 
+    def scored_parts(self) -> set[str]:
+        """The scenes or sequences that have a finite value."""
+        parts = self.finite().parts
+        return set() if parts is None else set(parts.labels.tolist())
+
+    def of_parts(self, names: Sequence[str]) -> Self:
+        """The finite values of these scenes or sequences."""
+        if self.parts is None:
+            raise InputError("a metric of a SLAM benchmark does not say that it is over sequences")
+        return self.take(np.isin(self.parts.labels, names)[self.parts.index]).finite()
+
     def sample(self, scale: Scale, weigh_groups: bool = False) -> Sample:
         """The mean of values that are all finite."""
         if self.parts is None or self.parts.count < 2:
@@ -79,6 +88,19 @@ class MetricValues:
             return np.asarray(means.sum(axis=1) / np.count_nonzero(sizes, axis=1))
 
         return mean
+
+
+def run_samples(sides: Sequence[MetricValues], scale: Scale) -> tuple[list[Sample], bool]:
+    """Finite values of SLAM runs, as samples whose noise is that from run to run.
+
+    If the runs show no such noise, the samples are the sequences' means, and the flag is true.
+    """
+    runs = [(side.values, side.parts) for side in sides if side.parts is not None]
+    repeated = all(parts.sizes.min(initial=2) > 1 for _, parts in runs)
+    if repeated and any(not np.allclose(v, p.means(v)[p.index], 1e-12, 0) for v, p in runs):
+        return [Stratified(values, parts, range=scale.range) for values, parts in runs], False
+    means = ((p.means(values), Units.from_labels(p.name, p.labels)) for values, p in runs)
+    return [Mean(values, units, range=scale.range) for values, units in means], True
 
 
 def sample_noun(result: EvaluationResult) -> str:

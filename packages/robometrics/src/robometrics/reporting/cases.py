@@ -10,12 +10,19 @@ from robometrics.comparison.pairing import SIDES, Pairing
 from robometrics.errors import InputError
 from robometrics.pooling.values import sample_noun
 from robometrics.results import EvaluationResult, MetricResult, Samples
+from robometrics.results.encoding import expect_object
 
 Columns = list[tuple[str, Sequence[Cell]]]
 
 
 def per_sample_metrics(result: EvaluationResult) -> list[MetricResult]:
     return [m for m in result.results if "values" in m.metadata] if result.samples else []
+
+
+def run_failures(result: EvaluationResult) -> dict[str, str]:
+    """Why each failed run of a SLAM benchmark failed."""
+    stored = expect_object(result.metadata.get("slam", {}), "slam").get("failures", {})
+    return {run: str(reason) for run, reason in expect_object(stored, "failures").items()}
 
 
 def result_cases(result: EvaluationResult, titles: Mapping[str, str] | None = None) -> Table:
@@ -57,6 +64,10 @@ def _result_columns(result: EvaluationResult, titles: Mapping[str, str]) -> Colu
     if samples is None:
         raise InputError("one trajectory has no table of cases; --cases needs a dataset or a log")
     errors = {row: text for m in metrics for row, text in result.sample_errors(m.name).items()}
+    failures = run_failures(result)
+    errors |= {
+        row: failures[name] for row, name in enumerate(samples.ids or ()) if name in failures
+    }
     columns: Columns = [(sample_noun(result), [*map(samples.name, range(samples.count))])]
     columns += _labels(samples)
     columns += [

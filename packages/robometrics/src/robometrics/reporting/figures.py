@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +13,7 @@ from robometrics.comparison.records import Check, Outcome
 from robometrics.schemas.arrays import Floats
 
 _BLUE, _ORANGE, _GREEN, _VERMILION, _GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#7F7F7F"
-_TRACK_COLOURS = {"baseline": _BLUE, "estimate": _BLUE, "prediction": _BLUE, "candidate": _ORANGE}
+_TRACK_COLOURS = {"candidate": _ORANGE}
 _OUTCOME_COLOURS = {Outcome.WORSE: _VERMILION, Outcome.BETTER: _GREEN}
 
 
@@ -69,7 +70,20 @@ def intervals(checks: Sequence[Check]) -> str:
     return _data_uri(figure, axes)
 
 
-def tracks(truth: Floats, others: Mapping[str, Floats], observed: Floats | None = None) -> str:
+def profiles(cells: Mapping[str, Floats]) -> str:
+    """The share of each side's cells that lie above each value."""
+    figure, axes = _canvas()
+    for name, values in cells.items():
+        levels, shares = np.sort(values), np.linspace(100, 0, len(values) + 1)
+        colour = _TRACK_COLOURS.get(name, _BLUE)
+        axes.step(np.append(levels[:1], levels), shares, where="post", color=colour, label=name)
+    axes.set(xlabel="value", ylabel="% above the value")
+    return _data_uri(figure, axes)
+
+
+def tracks(
+    truth: Floats, others: Mapping[str, Sequence[Floats]], observed: Floats | None = None
+) -> str:
     """True and predicted paths or modes, seen along the axis on which the truth varies least."""
     figure, axes = _canvas()
     across, along = _widest_axes(truth, others)
@@ -79,10 +93,10 @@ def tracks(truth: Floats, others: Mapping[str, Floats], observed: Floats | None 
     axes.plot(truth[:, across], truth[:, along], color="black", marker=marker, label="truth")
     axes.plot(truth[0, across], truth[0, along], "o", color="black", fillstyle="none", ms=10)
     for name, paths in others.items():
-        modes = paths.reshape(-1, *paths.shape[-2:])
-        xs, ys = modes[..., across].T, modes[..., along].T
-        lines = axes.plot(xs, ys, color=_TRACK_COLOURS[name], marker=marker, linewidth=1.2)
-        lines[0].set_label(name)
+        for number, path in enumerate(paths):
+            colour, label = _TRACK_COLOURS.get(name, _BLUE), "" if number else name
+            style: dict[str, Any] = {"marker": marker, "linewidth": 1.2 if marker else 0.7}
+            axes.plot(path[:, across], path[:, along], color=colour, label=label, **style)
     axes.set(xlabel=f"{'xyz'[across]} (m)", ylabel=f"{'xyz'[along]} (m)")
     axes.set_aspect("equal", adjustable="datalim")
     return _data_uri(figure, axes)
@@ -97,8 +111,8 @@ def error_series(errors: Floats, rmse: float) -> str:
     return _data_uri(figure, axes)
 
 
-def _widest_axes(truth: Floats, others: Mapping[str, Floats]) -> list[int]:
-    if min(paths.shape[-1] for paths in (truth, *others.values())) == 2:
+def _widest_axes(truth: Floats, others: Mapping[str, Sequence[Floats]]) -> list[int]:
+    if min(path.shape[-1] for paths in ([truth], *others.values()) for path in paths) == 2:
         return [0, 1]
     return sorted(np.argsort(-np.ptp(truth, axis=0), kind="stable")[:2].tolist())
 

@@ -10,10 +10,12 @@ from robometrics.comparison.records import Check, PairedResult
 from robometrics.datasets import pair_samples
 from robometrics.errors import InputError
 from robometrics.io.dataset import Dataset, step_mask
+from robometrics.pooling.across_tasks import task_cells
 from robometrics.pooling.values import sample_noun
 from robometrics.reporting import figures, tables
 from robometrics.reporting.cases import per_sample_metrics
 from robometrics.results import EvaluationResult
+from robometrics.results.encoding import expect_list, expect_object
 from robometrics.results.evaluation import sample_array
 from robometrics.schemas.arrays import Floats, Mask, as_floats, as_path
 
@@ -29,6 +31,8 @@ class Picture:
 
 def result_pictures(result: EvaluationResult) -> Iterator[Picture]:
     yield from _pose_pictures(result)
+    yield from _sequence_paths({"runs": result})
+    yield from _profiles({"result": result})
     for metric in per_sample_metrics(result)[:_MOST_PICTURES]:
         values = _drawable(sample_array(result, metric.name))
         if len(values):
@@ -38,13 +42,52 @@ def result_pictures(result: EvaluationResult) -> Iterator[Picture]:
             yield Picture(source, "; ".join(filter(None, [caption, direction])) + ".")
 
 
+def _sequence_paths(results: Mapping[str, EvaluationResult]) -> Iterator[Picture]:
+    """For each sequence of a SLAM benchmark, the true path and each side's aligned runs."""
+    sketches = {
+        side: expect_object(
+            expect_object(r.metadata.get("slam", {}), "slam").get("sketches", {}), "sketches"
+        )
+        for side, r in results.items()
+    }
+    for sequence, first in next(iter(sketches.values())).items():
+        truth = as_path(expect_object(first, sequence).get("reference"), sequence)
+        stored = {
+            side: expect_object(own.get(sequence, {}), sequence) for side, own in sketches.items()
+        }
+        runs = {
+            side: [as_path(path, sequence) for path in expect_list(own.get("runs", []), "runs")]
+            for side, own in stored.items()
+        }
+        caption = f"{sequence}: the truth and up to ten aligned runs. The ring marks the start."
+        yield Picture(figures.tracks(truth, runs), caption)
+
+
+def _profiles(results: Mapping[str, EvaluationResult]) -> Iterator[Picture]:
+    """Performance profiles of the metrics that all these results have across tasks."""
+    first = next(iter(results.values()))
+    for metric in per_sample_metrics(first)[:_MOST_PICTURES]:
+        sides = {
+            side: r
+            for side, r in results.items()
+            if (own := r.get(metric.name)) and "across_tasks" in own.metadata
+        }
+        cells = {side: list(task_cells(r, metric.name).values()) for side, r in sides.items()}
+        if len(cells) == len(results) and all(cells.values()):
+            source = figures.profiles(
+                {side: _drawable(np.ravel(each)) for side, each in cells.items()}
+            )
+            caption = "the share of all pairs of a training run and a task that score above a value"
+            yield Picture(source, f"{tables.title_of(first, metric)}: {caption}.")
+
+
 def _pose_pictures(result: EvaluationResult) -> Iterator[Picture]:
     for metric in result.results:
         sketch = metric.metadata.get("sketch")
         if isinstance(sketch, Mapping) and "odometry" in result.metadata:
             truth, estimate = (as_path(sketch.get(key), key) for key in ("reference", "estimate"))
             caption = "The matched poses after alignment. The ring marks the start."
-            yield Picture(figures.tracks(truth, {"estimate": estimate}), caption)
+            yield Picture(figures.tracks(truth, {"estimate": [estimate]}), caption)
         if "pose_errors" in metric.metadata:
             errors = as_floats(metric.metadata["pose_errors"], "pose_errors")
             caption = f"The error along the trajectory{metric.unit and f', in {metric.unit}'}."
@@ -73,6 +116,9 @@ def comparison_pictures(pairing: Pairing, paired: PairedResult) -> Iterator[Pict
                 f"and {len(worsening) - better - worse} did not change."
             )
             yield Picture(figures.differences(worsening, noun), caption)
+    sides = {"baseline": pairing.baseline, "candidate": pairing.candidate}
+    yield from _sequence_paths(sides)
+    yield from _profiles(sides)
 
 
 def _interval_picture(title: str, checks: Sequence[Check]) -> Picture:
@@ -115,8 +161,9 @@ def _positions(result: EvaluationResult, truth: Dataset) -> dict[str, int]:
     return {name: row for row, name in enumerate(own)}
 
 
-def _valid_steps(paths: Floats, steps: Mask) -> Floats:
-    return paths[..., steps, :] if paths.shape[-2] == len(steps) else paths
+def _valid_steps(paths: Floats, steps: Mask) -> list[Floats]:
+    modes = paths.reshape(-1, *paths.shape[-2:])
+    return list(modes[:, steps] if modes.shape[1] == len(steps) else modes)
 
 
 def _drawable(values: Floats) -> Floats:

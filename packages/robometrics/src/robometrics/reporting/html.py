@@ -77,11 +77,12 @@ def render_html_report(
     baseline = {**result.metadata, **(raw_payload or {})}.get("baseline_comparison")
     leading = sorted(result.results, key=lambda m: (m.passed is not False, m.threshold is None))
     errors = [f"{metric.name}: {metric.error}" for metric in result.results if metric.error]
+    errors += [f"the run {run} failed: {why}" for run, why in cases.run_failures(result).items()]
     return _render(
         "result.html",
         summary=result.summary(),
         sentences=[_score(result, m, intervals.get(m.name)) for m in leading[:_MOST_SENTENCES]],
-        notes=[*errors, *unit_warnings(result)],
+        notes=[*errors[:_MOST_TRACKS], *unit_warnings(result)],
         tracks=list(galleries.sample_tracks(result, captions, truth, predictions)) if truth else [],
         pictures=list(galleries.result_pictures(result)),
         side=_side(result, intervals),

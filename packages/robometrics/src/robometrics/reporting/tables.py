@@ -1,13 +1,18 @@
 """The tables and sentences about results that both the terminal and the reports show."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
 
 from evalcore.schemas import Estimate
 from evalcore.tables import Table, interval_text
+from robometrics.pooling.across_tasks import FEW_RUNS
 from robometrics.pooling.scales import scale_of
+from robometrics.pooling.values import sample_noun
 from robometrics.results import ComparisonResult, EvaluationResult
-from robometrics.results.encoding import number
-from robometrics.results.metric import DIRECTION_UNKNOWN, MetricResult
+from robometrics.results.encoding import expect_list, expect_object, number
+from robometrics.results.evaluation import sample_array
+from robometrics.results.metric import AVERAGED_OVER, DIRECTION_UNKNOWN, MetricResult
 
 
 def score_table(
@@ -67,12 +72,53 @@ def interval_note(intervals: Mapping[str, Estimate]) -> str:
 
 
 def part_table(result: EvaluationResult) -> Table | None:
-    return None
+    """One row per scene with its means, or per sequence with its medians and failures."""
+    samples, of_runs = result.samples, "slam" in result.metadata
+    label = "sequence" if of_runs else "scene"
+    metrics = [metric for metric in result.results if metric.metadata.get(AVERAGED_OVER) == label]
+    if samples is None or label not in samples.slices or not metrics:
+        return None
+    parts, rows = np.array(samples.slices[label]), []
+    columns = np.array([sample_array(result, metric.name) for metric in metrics])
+    for part in np.unique(parts).tolist():
+        own = columns[:, parts == part]
+        scored = own[:, np.isfinite(own).all(axis=0)]
+        middles = (np.median if of_runs else np.mean)(scored, axis=1) if scored.size else []
+        figures = [*map(number, middles)] or ["-"] * len(metrics)
+        rows.append([part, own.shape[1], own.shape[1] - scored.shape[1], *figures])
+    titles = [f"{'Median' if of_runs else 'Mean'} {metric.name}" for metric in metrics]
+    header = [label.title(), f"{sample_noun(result).title()}s", "Failed", *titles]
+    return Table(header, rows, right=range(1, len(header)))
 
 
 def result_notes(result: EvaluationResult) -> list[str]:
     """What was read and matched."""
-    return [_match_summary(result)]
+    facts, notes = result.metadata, []
+    notes += [f"Read as {layout}." for layout in expect_list(facts.get("layouts", []), "layouts")]
+    for source, roles in expect_object(facts.get("columns", {}), "columns").items():
+        listed = (
+            f"{role}: {', '.join(map(str, expect_list(names, role)))}"
+            for role, names in expect_object(roles, "columns").items()
+        )
+        notes.append(f"Columns of --{source}: {'; '.join(listed)}.")
+    averaged = [m for m in result.results if AVERAGED_OVER in m.metadata]
+    if averaged:
+        part = averaged[0].metadata[AVERAGED_OVER]
+        notes.append(f"Each {part} has the same weight in {', '.join(m.name for m in averaged)}.")
+    if added := facts.get("added_episodes"):
+        notes.append(f"{added} absent episodes were added as failures.")
+    return [*notes, _match_summary(result), *_across_tasks(result)]
+
+
+def _across_tasks(result: EvaluationResult) -> Iterator[str]:
+    for metric in result.results:
+        match metric.metadata.get("across_tasks"):
+            case {"iqm": float(iqm), "iqm_interval": [float(low), float(high)], "runs": int(runs)}:
+                caution = f" With fewer than {FEW_RUNS} runs, this interval is too narrow."
+                yield (
+                    f"{metric.name}: the interquartile mean across tasks is {iqm:.4g} "
+                    f"{interval_text(low, high, '.4g')}.{caution * (runs < FEW_RUNS)}"
+                )
 
 
 def _match_summary(result: EvaluationResult) -> str:

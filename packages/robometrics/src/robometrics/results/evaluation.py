@@ -111,7 +111,11 @@ class EvaluationResult:
     def mismatches(self, other: "EvaluationResult") -> list[str]:
         """How the two results' ground truth and settings differ, as far as both recorded them."""
         shared = {metric.name for metric in self.results if other.get(metric.name) is not None}
-        return provenance.mismatches(self.provenance, other.provenance, shared)
+        found = provenance.mismatches(self.provenance, other.provenance, shared)
+        # The fingerprint of episodes covers their labels, which absent episodes do not have.
+        if any(result.metadata.get("added_episodes") for result in (self, other)):
+            return [text for text in found if not text.startswith("episodes fingerprint")]
+        return found
 
     def compare(self, other: "EvaluationResult") -> ComparisonResult:
         """Compare this result, A, with `other`, B. Warns if there are `mismatches`."""

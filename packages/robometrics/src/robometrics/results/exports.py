@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -66,9 +67,19 @@ def log_to_wandb(metrics: Sequence[MetricResult], run: Any, prefix: str) -> dict
 
 
 def log_to_mlflow(metrics: Sequence[MetricResult], run: Any, prefix: str) -> dict[str, float]:
-    numbers = _flatten(metrics, prefix)
-    target = _library("mlflow") if run is None else run
-    if hasattr(target, "log_metrics"):
+    is_run = hasattr(getattr(run, "info", None), "run_id")  # what `mlflow.start_run` returns
+    target = _library("mlflow") if run is None or is_run else run
+    # The file store keeps a key as a path, and `ade` cannot be both a file and a folder.
+    address = target.get_tracking_uri() if hasattr(target, "get_tracking_uri") else None
+    on_files = address is not None and bool(
+        re.match(r"file:|[A-Za-z]:[\\/]|(?!databricks$)[^:]*$", str(address))
+    )
+    numbers = _flatten(metrics, prefix, "_passed" if on_files else "/passed")
+    if is_run:
+        client = target.MlflowClient()
+        for key, value in numbers.items():
+            client.log_metric(run.info.run_id, key, value)
+    elif hasattr(target, "log_metrics"):
         target.log_metrics(numbers)
     else:
         for key, value in numbers.items():
@@ -76,15 +87,18 @@ def log_to_mlflow(metrics: Sequence[MetricResult], run: Any, prefix: str) -> dic
     return numbers
 
 
-def _flatten(metrics: Sequence[MetricResult], prefix: str) -> dict[str, float]:
+def _flatten(
+    metrics: Sequence[MetricResult], prefix: str, verdict: str = "/passed"
+) -> dict[str, float]:
     numbers: dict[str, float | None] = {}
     for metric in metrics:
         numbers[metric.name] = metric.value if math.isfinite(metric.value) else None
-        numbers[f"{metric.name}/passed"] = metric.passed
+        numbers[metric.name + verdict] = metric.passed
     summary = summarise(metrics)
     numbers |= {f"summary/{key}": summary[key] for key in _SUMMARY_KEYS}
+    prefix = prefix.strip().strip("/").replace(" ", "_") or "robometrics"
     return {
-        f"{prefix.strip('/') or 'robometrics'}/{key}": int(value) if type(value) is bool else value
+        f"{prefix}/{key}": int(value) if type(value) is bool else value
         for key, value in numbers.items()
         if value is not None
     }

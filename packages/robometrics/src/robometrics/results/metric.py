@@ -16,6 +16,9 @@ DIRECTION_UNKNOWN = "direction_unknown"
 DIRECTION_GUESSED = "direction_guessed"
 """The metadata key that says whether a log column's direction was taken from its name."""
 
+AVERAGED_OVER = "averaged_over"
+"""The metadata key of a metric that is a mean of means, such as those of scenes."""
+
 _LOWER_RATES = frozenset(
     {
         "collision_rate",

@@ -9,19 +9,23 @@ from evalcore.schemas import FormatError, Provenance
 from robometrics.errors import InputError
 
 FORMAT = "robometrics/result"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds means over scenes or sequences, which a reader of version 1 would mistest."""
 
 
 def record_provenance(
-    settings: Mapping[str, Any] | None = None, fingerprints: Mapping[str, str] | None = None
+    settings: Mapping[str, Any] | None = None,
+    fingerprints: Mapping[str, str] | None = None,
+    version: int = 1,
 ) -> dict[str, Any]:
     """What a result stores as `metadata["provenance"]`.
 
-    A setting or fingerprint that belongs to one metric is named `<metric>.<input>`.
+    A setting or fingerprint that belongs to one metric is named `<metric>.<input>`. A result has
+    the lowest version that can hold it, so that older releases open what they can.
     """
     record = Provenance.record(
         FORMAT,
-        FORMAT_VERSION,
+        version,
         packages=("robometrics", "numpy"),
         settings=settings,
         fingerprints=fingerprints,

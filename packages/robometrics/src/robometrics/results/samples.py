@@ -17,6 +17,10 @@ INFINITE_SAMPLES = {"inf_samples": math.inf, "neg_inf_samples": -math.inf}
 """JSON has no infinity, so a metric's metadata lists the positions of such samples."""
 
 
+UNKNOWN_LABEL = "(unknown)"
+"""The task, seed or other label of an episode that is absent from its log."""
+
+
 @dataclass(frozen=True)
 class Samples:
     """The labels of a dataset's samples, in the order in which they were scored.
@@ -59,6 +63,11 @@ class Samples:
                 for name, labels in (slices or {}).items()
             },
         )
+
+    def label(self, name: str) -> tuple[str, ...] | None:
+        """The slice of that name, in any letter case."""
+        alike = (own for key, own in self.slices.items() if key.casefold() == name.casefold())
+        return self.slices.get(name) or next(alike, None)
 
     def name(self, position: int) -> str:
         """A sample's id, or else its position."""

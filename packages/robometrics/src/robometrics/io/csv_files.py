@@ -1,0 +1,242 @@
+"""Separated text: finding its header, and telling its rows from its comments."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from robometrics.errors import InputError, InputWarning, TrajectoryIOError
+from robometrics.io.columns import is_identifier
+from robometrics.io.files import PathLike, check_size, read_text, reading
+from robometrics.io.tables import (
+    FLAGS,
+    NO_VALUE,
+    ArrowCells,
+    Cells,
+    InputTable,
+    is_number,
+    read_parquet,
+)
+from robometrics.limits import MAX_COLUMNS, MAX_TITLE_LINES
+
+_SEPARATORS = (",", "\t", ";", " ")
+_LINE = re.compile(r".*\n?")
+_FILLED_LINE = re.compile(r"^[^\S\n]*+\S.*\n?", re.MULTILINE)
+_HEADER_LINES = 20  # that quoted line breaks may spread a header over
+_ARROW_FROM_CHARACTERS = 2**20  # below this, importing pyarrow takes longer than it saves
+
+Row = tuple[int, list[str]]
+"""A line number and the cells there."""
+
+
+class MissingHeaderError(InputError):
+    """No line near the top of a file names the columns in `missing`."""
+
+    missing: Sequence[str] = ()
+
+
+def read_table(path: PathLike, header: Sequence[str]) -> InputTable:
+    """Read Parquet, or else text, whose header is the first line holding these names."""
+    is_parquet = Path(path).suffix.lower() == ".parquet"
+    table = read_parquet(path) if is_parquet else read_csv(path, header)
+    if not len(table):
+        raise InputError(f"{path}: the table has no rows")
+    return table
+
+
+def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
+    """Read separated text, skipping titles, comments and empty rows.
+
+    If `header` names no column, the header is the first line of words above a row of values.
+    """
+    text = read_text(path, "save the data as .npz or Parquet")
+    if not _FILLED_LINE.search(text):
+        raise TrajectoryIOError(f"{path}: the file is empty")
+    with reading(path, "CSV"):
+        start, separator, names = _find_header(path, text, header)
+        check_size(path, len(names), MAX_COLUMNS, "columns")
+        first_line = text.count("\n", 0, start) + 1
+        columns = _regular_columns(text[start:], separator, len(names))
+        lines: Sequence[int] = range(first_line, first_line + len(columns[0])) if columns else ()
+        if not columns:
+            rows = _data_rows(path, list(_rows(text[start:], separator, first_line)), names)
+            lines = [line for line, _ in rows]
+            columns = [[row[index] for _, row in rows] for index in range(len(names))]
+    named = [index for index, name in enumerate(names) if name]
+    return InputTable(
+        str(path),
+        [names[index] for index in named],
+        [columns[index] for index in named],
+        lines,
+        decimal_comma=separator in ";\t",
+        unread=[
+            f"unnamed column {n + 1}" for n, c in enumerate(columns) if not names[n] and any(c)
+        ],
+    )
+
+
+def _regular_columns(body: str, separator: str, width: int) -> list[Cells]:
+    """A large body, split by pyarrow. Empty unless each line is one whole row.
+
+    The cells stay text, so numbers, ids and messages are those that `_rows` would lead to.
+    """
+    if len(body) < _ARROW_FROM_CHARACTERS or separator == " ":
+        return []
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    data = np.frombuffer(body.encode(), np.uint8)[: -_trailing_breaks(body) or None]
+    starts = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)
+    openings = data[np.minimum(starts + (data[starts] == ord('"')), len(data) - 1)]
+    if np.isin(openings, list(f'#"\n\t {separator}'.encode())).any():
+        return []
+    if '"' in body and not _quotes_enclose_cells(data, separator):
+        return []
+    names = [str(index) for index in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return []
+    return [ArrowCells(column) for column in table.columns] if len(table) == len(starts) else []
+
+
+def _quotes_enclose_cells(data: np.ndarray, separator: str) -> bool:
+    """pyarrow accepts a stray quote, which `_rows` refuses."""
+    quotes = np.flatnonzero(data == ord('"'))
+    beside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
+    beside = beside[(beside >= 0) & (beside < len(data))]
+    return len(quotes) % 2 == 0 and bool(np.isin(data[beside], [ord(separator), ord("\n")]).all())
+
+
+def _trailing_breaks(text: str) -> int:
+    end = text[-1000:]
+    return len(end) - len(end.rstrip("\n"))
+
+
+def _rows(body: str, separator: str, first_line: int) -> Iterator[Row]:
+    file = io.StringIO(body)
+    lines = (line.strip(" \n") + "\n" for line in file) if separator == " " else file
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    for row in reader:
+        if "".join(row).strip():
+            yield first_line - 1 + reader.line_num, row
+
+
+def _data_rows(path: PathLike, rows: list[Row], names: list[str]) -> list[Row]:
+    if marked := [(line, row) for line, row in rows if row[0].startswith("#")]:
+        comments = _comments(path, marked, rows, names)
+        rows = [(line, row) for line, row in rows if line not in comments]
+    for line, row in rows:
+        if len(row) != len(names) and not _fits(row, names):
+            raise InputError(
+                f"{path}: line {line}: {len(row)} cells under a header of {len(names)}; "
+                "the row is cut off, or a cell holds an unquoted separator"
+            )
+    return rows
+
+
+def _fits(row: list[str], names: list[str]) -> bool:
+    return len(row) >= len(names) and not any(row[len(names) :])
+
+
+def _comments(path: PathLike, marked: list[Row], rows: list[Row], names: list[str]) -> set[int]:
+    """Tell `# a note` from a row whose first cell is an id such as `#12`."""
+    whole = [row for _, row in rows if _fits(row, names)]
+    plain = [row for row in whole if not row[0].startswith("#")][:1000]
+    numeric = [
+        index
+        for index, name in enumerate(names)
+        if (index or not is_identifier(name))
+        and _mostly_values(_filled(plain, index) or _filled(whole[:1000], index))
+    ]
+    comments, doubtful = set(), []
+    for line, row in marked:
+        spaced, fits = row[0][1:2] in ("", " "), _fits(row, names) and any(row[1:])
+        cells = [row[0][1:], *row[1:]] if spaced else row
+        valid = fits and all(_is_value(cells[n]) or _is_empty(cells[n]) for n in numeric)
+        if spaced or not valid:
+            comments.add(line)
+            if valid if spaced else (_fits(row, names) or any(map(_is_value, row[1:]))):
+                doubtful.append(line)
+    if doubtful:
+        listed = ", ".join(map(str, doubtful[:5])) + (", ..." if len(doubtful) > 5 else "")
+        message = f"{path}: line {listed}: starts with # and was skipped, but could be a row"
+        warnings.warn(message, InputWarning, stacklevel=5)
+    return comments
+
+
+def _filled(rows: Iterable[list[str]], index: int) -> list[str]:
+    return [row[index] for row in rows if not _is_empty(row[index])]
+
+
+def _mostly_values(cells: list[str]) -> bool:
+    return bool(cells) and 2 * sum(map(_is_value, cells)) >= len(cells)
+
+
+def _is_empty(cell: str) -> bool:
+    return cell.strip().casefold() in NO_VALUE
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell.replace(",", ".")) or cell.strip().casefold() in FLAGS
+
+
+def _find_header(path: PathLike, text: str, header: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Where the body starts, the separator, and the columns' names."""
+    first, missing = "", list(header)
+    for line in islice(_FILLED_LINE.finditer(text), MAX_TITLE_LINES + 1):
+        bare = line[0].lstrip("# ").rstrip(" \n")  # numpy.savetxt puts `#` before its header
+        first = first or bare
+        marked = any(mark in bare for mark in ",;\t:")  # a title may mention the columns
+        splits = {s: _record(text, line, bare, s) for s in _SEPARATORS if s != " " or not marked}
+        for separator, (end, names) in sorted(splits.items(), key=lambda split: -len(split[1][1])):
+            present = {name.casefold() for name in names}
+            absent = [name for name in header if name.casefold() not in present]
+            if not absent and (header or _heads_values(names, text, end, separator)):
+                return end, separator, names
+            missing = min(missing, absent, key=len)
+        if any(len(n) > bool(header) and all(map(is_number, n)) for _, n in splits.values()):
+            break  # rows above the header would be lost
+    error = MissingHeaderError(
+        f"{path}: no header above the rows names {' and '.join(missing) or 'their columns'}; "
+        f"the file starts with {first[:80]!r}"
+    )
+    error.missing = missing
+    raise error
+
+
+def _record(text: str, line: re.Match[str], bare: str, separator: str) -> tuple[int, list[str]]:
+    """The cells that start on a line, and where they end: later, if one has a line break."""
+    if bare.count('"') % 2:
+        below = [each[0] for each in islice(_LINE.finditer(text, line.end()), _HEADER_LINES)]
+        lines = [f"{bare}\n", *below]
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            names = [" ".join(cell.split()) for cell in next(reader)]
+            return line.end() + sum(map(len, below[: reader.line_num - 1])), names
+        except csv.Error:
+            pass  # a stray quote, as in a title
+    return line.end(), _split(bare, separator)
+
+
+def _heads_values(names: list[str], text: str, end: int, separator: str) -> bool:
+    following = islice(_FILLED_LINE.finditer(text, end), MAX_TITLE_LINES)
+    below = (line[0].strip(" \n") for line in following if not line[0].startswith("# "))
+    row = next((cells for line in below if any(cells := _split(line, separator))), [])
+    is_words = any(names) and not any(map(_is_value, names))
+    return is_words and _fits(row, names) and any(map(_is_value, row))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]

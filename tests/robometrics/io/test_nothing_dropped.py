@@ -1,0 +1,130 @@
+"""Every row and column of a table is either used or named."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from robometrics import EvaluationResult, limits, load_dataset
+from robometrics.errors import InputError
+from robometrics.io import csv_files
+from robometrics.io.tables import ArrowCells
+from tests.robometrics.examples import saved
+from tests.support.mutation import damaged_copies
+
+
+@pytest.fixture
+def score(run):
+    """Evaluate episodes, or a prediction and its truth. ` / ` separates lines."""
+
+    def score(*tables, options=""):
+        for name, text in zip("pg", tables, strict=False):
+            Path(f"{name}.csv").write_text(text.replace(" / ", "\n"))
+        files = "--pred p.csv --gt g.csv --metrics fde" if tables[1:] else "--episodes p.csv"
+        done = run(f"evaluate {files} --output r.json {options}")
+        metrics = EvaluationResult.load("r.json").results if done.code < 2 else []
+        return {metric.name: metric.value for metric in metrics}, done
+
+    return score
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "said"),
+    [
+        ("episode,success,time / #1,yes,12.5 / #2,no,", {"time": 12.5}, "empty in 1 of 2"),
+        ("episode,success / 1,yes / #2,no", {}, ""),
+        ("episode,success / 1,yes / 2,no / #3,maybe", {}, "line 4: starts with #"),
+        ("episode,success / 1,yes / 2,no / # 3,no", {}, "line 4: starts with #"),
+        ("episode,success / 1,yes / 2,no / #note,", {}, "line 4: starts with #"),
+        ("success,steps / 1,4 / 0,4 / #0,9", {"steps": 4}, "line 4: starts with #"),
+        ('success,cost / 1,"1,000.25" / 0,"2,000.50"', {}, "'1,000.25' is no number"),
+        ("success,time / 1,12.5 / 0,NA / 1,n/a / 0,-", {"time": 12.5}, "empty in 3 of 4"),
+        ("success,time / 1,12 / 0,inf / 1,14 / 0,13", {"time": 13}, "infinite (inf) in 1 of 4"),
+        ('id,success,"time / (s)" / 1,1,2 / 2,0,4', {"time (s)": 3}, ""),
+        ('"run / time",id,success / 2,1,1 / 4,2,0', {"run time": 3}, ""),
+        ("Unnamed: 0,episode_index,trial,success / 0,0,1,1 / 1,1,2,0", {}, "ignored columns: Un"),
+        (",task_id,episode_ix,is_success / 0,3,0,1 / 1,3,1,0", {}, "unnamed column 1"),
+        ("safety_index,success / 2,1 / 4,0", {"safety_index": 3}, ""),
+    ],
+)
+def test_episodes(text, expected, said, score):
+    values, done = score(text)
+    assert values == {"success_rate": 0.5} | expected
+    assert said in done.err
+
+
+@pytest.mark.parametrize("column", ["id", "trial"])
+def test_a_row_of_totals_is_refused(column, score):
+    assert "line 3: 'Mean' is a summary" in score(f"{column},success / 1,1 / Mean,1")[1].err
+
+
+def test_a_failure_names_the_infinite_value(score):
+    _, done = score("success,time / 1,12 / 1,inf / 1,14", options="--threshold time=20")
+    assert (done.code, "1 samples are infinite (inf), and the others" in done.err) == (1, True)
+
+
+def test_the_roles_of_columns_are_printed_and_stored(score):
+    _, done = score("ID,Task,Success,note,row / a,x,1,,1 / b,x,0,,2")
+    roles = {"id": ["ID"], "metrics": ["Success"], "labels": ["Task"], "ignored": ["note", "row"]}
+    assert EvaluationResult.load("r.json").metadata["columns"] == {"episodes": roles}
+    assert "id: ID; metrics: Success; labels: Task; ignored: note, row." in done.out
+
+
+@pytest.mark.parametrize("name", ["agent_id", "Ped", "vehicleID", "Track-Id", "sample_id"])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_agents_are_not_scored_as_one_path(name, numbered, score):
+    rows = [f"{name},x,y", "a,0,0", "a,1,3", "b,5,5", "b,6,5"]
+    text = " / ".join(f"{n or 'id'},{row}" if numbered else row for n, row in enumerate(rows))
+    assert score(text, text.replace("a,1,3", "a,1,0"))[0] == {"fde": 1.5}
+
+
+def test_which_column_tells_trajectories_apart(score):
+    both = "agent,robot,x,y / a,c,0,0 / a,d,1,0 / b,c,0,0 / b,d,1,1"
+    assert "choose one with --id-column" in score(both, both)[1].err
+    assert score(both, both, options="--id-column ROBOT")[1].code == 0
+    one = "robot,who,x,y / r,a,0,0 / r,a,1,0 / r,b,0,0"
+    assert "ignored columns: robot, who; if it holds several" in score(one, one)[1].err
+
+
+@pytest.mark.parametrize("name", ["time_s", "Time (ms)", "frame_id", "stepIdx"])
+@pytest.mark.parametrize("ids", ["", "a,"])
+def test_rows_are_sorted_by_a_likely_time(name, ids, score):
+    def table(*times):
+        return " / ".join([f"{ids and 'id,'}{name},x,y", *(f"{ids}{t},{t},0" for t in times)])
+
+    assert score(table(0, 10, 2), table(0, 2, 10))[0] == {"fde": 0}
+    repeated = table(0, 1) + f" / {ids}1,5,0"
+    assert score(repeated, table(0, 1, 2))[0] == {"fde": 3}
+
+
+def test_labels_match_in_any_letter_case(score):
+    text = "id,Scene,x,y / a,p,0,0 / a,p,1,0 / b,q,0,0 / b,q,1,0"
+    assert score(text, text, options="--group-by SCENE")[1].code == 0
+    assert EvaluationResult.load("r.json").samples.groups == ("p", "q")
+
+
+def test_a_csv_file_past_the_limit_is_pointed_to_npz(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(limits.MAX_TEXT_BYTES + 1)
+    with pytest.raises(InputError, match=r"\.npz"):
+        load_dataset(tmp_path / "a.csv")
+
+
+LONG = 'Title\nid,t,x,y,valid,scene\n007,0,1.5, 2,1,"p q"\n007,1,,,0,"p q"\n'
+LONG += "7.0,1,3,4e0,1,r\n7,0,1,2,1,r\n"
+
+
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
+def test_pyarrow_gives_the_same_values_and_messages_as_the_plain_reader(tmp_path, monkeypatch):
+    def outcome(path, least_size):
+        monkeypatch.setattr(csv_files, "_ARROW_FROM_CHARACTERS", least_size)
+        try:
+            found = load_dataset(path)
+        except InputError as error:
+            return str(error)
+        return found.ids, found.labels, found.columns, np.concatenate(found.trajectories).tobytes()
+
+    for copy in [*damaged_copies(LONG.encode(), 300), LONG.encode()]:
+        path = saved(tmp_path, "a.csv", copy)
+        assert outcome(path, 2**20) == outcome(path, 1), copy
+    assert isinstance(csv_files.read_csv(path, "x").cells("x"), ArrowCells)

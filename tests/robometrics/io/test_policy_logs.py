@@ -1,0 +1,146 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from robometrics import compare_paired, compare_unpaired, evaluate_episodes
+from robometrics.errors import InputError, InputWarning
+from tests.robometrics.examples import saved
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*ignored columns")
+
+
+def task(number, successes):
+    metrics = {"successes": successes, "sum_rewards": [2.5] * len(successes), "video_paths": []}
+    return {"task_group": "suite", "task_id": number, "metrics": metrics}
+
+
+def route(name, score, status="Completed", **infractions):
+    scores = {"score_composed": score, "score_route": 100}
+    return {"route_id": name, "status": status, "scores": scores, "infractions": infractions}
+
+
+LEROBOT = {"per_task": [task(0, [True, False]), task(1, [True, True])], "overall": float("nan")}
+ROUTES = [route("a", 90, min_speed_infractions=["slow"]), route("b", 60, red_light=["ran"])]
+CARLA = {"_checkpoint": {"records": [*ROUTES, route("c", 10, "Failed")], "progress": [3, 4]}}
+MONITOR = '#{"t_start": 1.5, "env_id": "a"}\nr,l,t,is_success\n-5,9,0.1,False\n1,3,0.2,True\n'
+EVALUATIONS = {"timesteps": [10, 20], "results": [[0, 0], [1, 4]], "ep_lengths": [[1, 1], [2, 4]]}
+
+
+def values(result):
+    return {metric.name: metric.value for metric in result.results}
+
+
+def test_lerobot_files_are_training_runs(tmp_path):
+    other = {"per_task": [task(0, [False, False]), task(1, [True, False])]}
+    files = [saved(tmp_path, f"{n}/a.json", json.dumps(x)) for n, x in enumerate([LEROBOT, other])]
+    result = evaluate_episodes(files)
+    assert values(result) == {"success_rate": 0.5, "sum_reward": 2.5}
+    assert (result.samples.ids[-1], result.samples.groups) == ("1/suite/1/1", tuple("00001111"))
+    across = result.get("success_rate").metadata["across_tasks"]
+    assert across["profile"] == {"tau": [0, 0.5, 1], "share_above": [0.75, 0.25, 0]}
+    with pytest.raises(InputError, match="given twice"):
+        evaluate_episodes(files[:1] * 2)
+    with pytest.raises(InputError, match="its metrics are reward"):
+        evaluate_episodes([files[0], saved(tmp_path, "m.csv", MONITOR)])
+
+
+def test_the_simulators_seed_of_older_lerobot_files_is_no_group(tmp_path):
+    rows = [{"episode_ix": n, "success": n < 1, "max_reward": 0.5, "seed": None} for n in (0, 1)]
+    result = evaluate_episodes(saved(tmp_path, "a.json", json.dumps({"per_episode": rows})))
+    assert values(result) == {"success_rate": 0.5, "max_reward": 0.5}
+    assert (result.samples.ids, result.samples.groups) == (("0", "1"), None)
+
+
+def test_stable_baselines(run):
+    np.savez("e.npz", **EVALUATIONS)
+    assert "at timestep 20" in run("evaluate --episodes e.npz --output r.json").out
+    assert values(evaluate_episodes("e.npz")) == {"reward": 2.5, "length": 3}
+    Path("m.csv").write_text(MONITOR)
+    assert values(evaluate_episodes("m.csv")) == {"reward": -2, "length": 6, "success_rate": 0.5}
+    assert evaluate_episodes("m.csv", last=1, thresholds={"reward": 1}).strict_passed
+    with pytest.raises(InputError, match="declare whether higher is better"):
+        evaluate_episodes("m.csv", thresholds={"length": 1})
+
+
+def test_carla_expects_the_routes_of_its_progress(tmp_path):
+    with pytest.warns(InputWarning, match="1 of 4 episodes are absent"):
+        result = evaluate_episodes(saved(tmp_path, "a.json", json.dumps(CARLA)))
+    assert values(result) == {"driving_score": 40, "route_score": 75, "success_rate": 0.25}
+    merged = {"_checkpoint": {"records": ROUTES}, "driving score": 150 / 220}
+    with pytest.warns(InputWarning, match="--expect 220"):
+        evaluate_episodes(saved(tmp_path, "a.json", json.dumps(merged)))
+
+
+def test_counts_have_no_order():
+    rows = [{"task": "a", "n_success": 3, "trials": 4}, {"task": "b", "n_success": 0, "trials": 2}]
+    result = evaluate_episodes([row | {"success_rate": 0.1} for row in rows])
+    assert result.sample_values("success_rate") == [1, 1, 1, 0, 0, 0]
+    assert result.samples.slices == {"task": tuple("aaaabb")}
+    with pytest.raises(InputError, match="use --unpaired"):
+        compare_paired(result, result, tolerances={"success": 0})
+    with pytest.raises(InputError, match="no order"):
+        evaluate_episodes(rows, last=1)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,5,4", "line 3: successes must be a whole number from 0 to trials"),
+        ("b,0.5,4", "whole number"),
+        ("Total,1,2", "line 3: 'Total' is a summary"),
+        ("b,0,1e9", "episodes is past the limit"),
+    ],
+)
+def test_bad_counts(row, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        evaluate_episodes(saved(tmp_path, "a.csv", f"task,successes,trials\na,1,2\n{row}\n"))
+
+
+def test_matrices_give_the_interquartile_mean_and_the_probability_of_improvement(run):
+    np.save("a.npy", [[0, 10], [1, 11], [2, 99]])
+    np.save("b.npy", [[1, 0], [3, 0]])
+    before, after = evaluate_episodes("a.npy"), evaluate_episodes("b.npy")
+    assert before.get("score").metadata["across_tasks"]["iqm"] == 6
+    (check,) = compare_unpaired(before, after, tolerances={"score": 0}).checks
+    assert check.probability_of_improvement == pytest.approx((4.5 / 6 + 0) / 2)
+    assert "too narrow" in run("evaluate --episodes a.npy --output r.json").out
+
+
+def test_returns_alone_can_be_gated(tmp_path):
+    log = saved(tmp_path, "a.csv", "Returns of run 3\n\nEpisode;Return\n1;10,5\n2;11,5\n")
+    gate = {"thresholds": {"RETURN": 11}, "higher_is_better": {"return": True}}
+    assert evaluate_episodes(log, **gate).strict_passed
+    assert values(evaluate_episodes(saved(tmp_path, "a.csv", "reward\n1\n4\n"))) == {"reward": 2.5}
+
+
+def log(numbers):
+    return [{"id": n, "seed": n // 5, "task": "ab"[n % 2], "success": n < 6} for n in numbers]
+
+
+@pytest.mark.filterwarnings("ignore:.*are absent")
+def test_absent_episodes_are_failures_and_pair_by_their_list(tmp_path):
+    assert values(evaluate_episodes(log(range(7)), expect=10)) == {"success_rate": 0.6}
+    listed = saved(tmp_path, "ids.txt", "\r\n".join(map(str, range(10))))
+    whole, gappy = (evaluate_episodes(log(own), expect=listed) for own in (range(10), range(2, 10)))
+    check = compare_paired(whole, gappy, tolerances={"success": 0}, by="TASK").checks[0]
+    assert (check.worsening.value, check.worsening.n_units) == (pytest.approx(0.2), 2)
+    moved = [row | {"task": "c"} for row in log(range(2, 10))]
+    with pytest.raises(InputError, match="disagree on the task of 8"):
+        compare_paired(whole, evaluate_episodes(moved, expect=listed), tolerances={"success": 0})
+
+
+def test_an_absent_episode_has_no_other_numbers():
+    with pytest.warns(InputWarning, match="absent|steps is empty in 1 of 2"):
+        result = evaluate_episodes([{"success": 1, "steps": 8}], expect=2)
+    assert values(result) == {"success_rate": 0.5, "steps": 8}
+
+
+@pytest.mark.parametrize(
+    ("expect", "message"),
+    [(2, "holds 3 episodes, but 2"), ([0, 1], "'2' is not among"), ([0, 0], "lists '0' 2 times")],
+)
+def test_unexpected_episodes(expect, message):
+    with pytest.raises(InputError, match=message):
+        evaluate_episodes(log(range(3)), expect=expect)
