@@ -43,6 +43,8 @@ def rows_of(lost: np.ndarray) -> list[pavebench.AreaResult]:
             iou=1 - loss,
             area_delta_pct=loss,
             passed=bool(loss <= 0.08),
+            tp_px=10_000 * (1 - loss),
+            fn_px=10_000 * loss,
         )
         for (site, lot), loss in np.ndenumerate(lost)
     ]

@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pyogrio
 import rasterio
+import shapely
 from PIL import Image
 
 import pavebench
 from pavebench.io.cases import case_from_record
 
 CLICKED = "click_connected_polygon"
+UTM = ("EPSG:32616", (0.5, 0, 430_000, 0, -0.5, 4_600_000))
 STORED = Path(__file__).parent / "stored"
 
 
@@ -70,6 +73,10 @@ def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def golden(name):
+    return read_json(Path(__file__).parent / "golden" / name)
+
+
 def write_lines(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
@@ -102,6 +109,45 @@ def write_tiff(path, bands, crs=None, transform=None, **options):
         ) as file:
             file.write(bands)
     return path
+
+
+def placed(transform=UTM[1], **changes):
+    """The same case, on a map."""
+    return metadata(imagery={"crs": UTM[0], "transform": transform}, **changes)
+
+
+def on_map(ring):
+    return [[430_000 + x / 2, 4_600_000 - y / 2] for x, y in ring]
+
+
+def layer(*features, crs=UTM[0]):
+    """GeoJSON from pairs of attributes and rings, with the rings in the pixels of `UTM`."""
+    members = [
+        {"type": "Feature", "properties": attributes, "geometry": geojson(*map(on_map, rings))}
+        for attributes, *rings in features
+    ]
+    return {"type": "FeatureCollection", "features": members, "crs": crs}
+
+
+def write_layer(path, collection, **options):
+    """Save GeoJSON in the format that the name of `path` asks for."""
+    if path.suffix == ".geojson":
+        return write_json(path, collection)
+    features = collection["features"]
+    names = list(features[0]["properties"])
+    columns = [np.array([each["properties"][name] for each in features]) for name in names]
+    shapes = shapely.to_wkb([shapely.geometry.shape(each["geometry"]) for each in features])
+    columns = [each.astype(object) if each.dtype.kind == "U" else each for each in columns]
+    options |= {"driver": "LIBKML"} if path.suffix == ".kml" else {}
+    pyogrio.raw.write(
+        str(path), shapes, columns, names, geometry_type="Polygon", crs=collection["crs"], **options
+    )
+    return path
+
+
+def centres_in(shape, width=40, height=20):
+    x, y = np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5)
+    return shapely.contains_xy(shape, x, y)
 
 
 @contextmanager

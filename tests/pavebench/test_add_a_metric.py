@@ -32,7 +32,7 @@ def test_one_declaration_reaches_the_score_the_comparison_and_the_report(
 
     assert main(["compare", str(tmp_path / "a.json"), str(tmp_path / "b.json")]) == 0
     assert "mean drawn area" in capsys.readouterr().out
-    result = pavebench.compare(*scores).overall[-1]
+    result = next(e for e in pavebench.compare(*scores).overall if e.metric == toy.title)
     assert (result.difference.value, result.verdict) == (pytest.approx(-336), "better")
 
     files = (tmp_path / name for name in ("manifest.jsonl", "predictions.jsonl", "report.html"))

@@ -4,17 +4,18 @@ import shutil
 
 import numpy as np
 import pytest
+import rasterio.shutil
 
 import pavebench
 from pavebench.io.timings import read_timings
 from pavebench.leaderboard.standings import rank
 from pavebench.reporting.leaderboards import ranking_table
 from tests.pavebench import samples
+from tests.pavebench.samples import UTM
 from tests.support.mutation import damaged_copies
 
 pytestmark = [pytest.mark.kernel, pytest.mark.filterwarnings("ignore::pavebench.InputWarning")]
 COPIES = 80
-UTM = ("EPSG:32616", (0.5, 0, 430_000, 0, -0.5, 4_600_000))
 
 
 @pytest.fixture
@@ -22,11 +23,11 @@ def folder(tmp_path):
     return shutil.copytree(samples.STORED, tmp_path / "stored")
 
 
-def refusals(path, use):
+def refusals(path, use, copies=COPIES):
     """How many damaged copies of a file were refused. The intact file must be accepted."""
     use()
     refused = 0
-    for content in damaged_copies(path.read_bytes(), COPIES):
+    for content in damaged_copies(path.read_bytes(), copies):
         path.write_bytes(content)
         try:
             use()
@@ -116,3 +117,42 @@ def test_builder_inputs(name, folder):
 def test_timings(tmp_path):
     (tmp_path / "t.csv").write_text('caseId,latencyMs,costUsd\n"a",1200,0.5\nb,80.5,\n')
     assert refusals(tmp_path / "t.csv", lambda: read_timings(tmp_path / "t.csv")) > 0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            f"labels.{suffix}"
+            for suffix in ("gpkg", "shp", "dbf", "prj", "kml", "geojson", "json", "png")
+        ),
+        *("site.vrt", "site.pgw", "site.jp2"),
+    ],
+)
+def test_what_import_reads(name, tmp_path):
+    pixels = samples.gold_mask().astype(np.uint8)
+    samples.write_tiff(tmp_path / "site.tif", pixels, *UTM)
+    rasterio.shutil.copy(tmp_path / "site.tif", tmp_path / "site.vrt", driver="VRT")
+    rasterio.shutil.copy(tmp_path / "site.tif", tmp_path / "site.jp2", driver="JP2OpenJPEG")
+    samples.write_png(tmp_path / "site.png", pixels)
+    (tmp_path / "site.pgw").write_text("0.5\n0\n0\n-0.5\n430000.25\n4599999.75\n")
+    path = tmp_path / name
+    image = tmp_path / {"site.pgw": "site.png"}.get(name, name if "site" in name else "site.tif")
+    suffix = {".dbf": ".shp", ".prj": ".shp"}.get(path.suffix, path.suffix)
+    labels = tmp_path / f"labels{suffix if 'labels' in name else '.geojson'}"
+    if suffix == ".png":
+        samples.write_png(labels, pixels)
+    elif suffix == ".json":
+        shapes = [[1, 1, 9, 1, 9, 9]], {"size": [20, 40], "counts": "d0d0hg0"}
+        annotations = [{"image_id": 1, "category_id": 1, "segmentation": each} for each in shapes]
+        entry = {"id": 1, "file_name": "site.tif", "width": 40, "height": 20}
+        samples.write_json(labels, {"images": [entry], "annotations": annotations})
+    else:
+        samples.write_layer(labels, samples.layer(({"surface": 1}, samples.LOT, samples.ISLAND)))
+
+    def build():
+        shutil.rmtree(tmp_path / "new", ignore_errors=True)
+        pavebench.import_dataset(image, labels, tmp_path / "new", class_ids=[1], image_crs=UTM[0])
+        pavebench.load_manifest(tmp_path / "new/manifest.jsonl", allow_guide=True)
+
+    assert refusals(path, build, copies=30) > 0

@@ -75,8 +75,8 @@ def test_baselines(expected, data, tmp_path):
         assert_matches(record["summary"], run["exact_summary"])
 
 
-def test_hand_cases(expected, tmp_path):
-    for hand in expected["hand_cases"]:
+def test_hand_cases(tmp_path):
+    for hand in samples.golden("scores.json")["hand_cases"]:
         if "mask_rows" in hand:
             pixels = np.array([[255 * (c == "#") for c in row] for row in hand["mask_rows"]])
             samples.write_png(tmp_path / "mask.png", pixels.astype(np.uint8))
@@ -89,7 +89,8 @@ def test_hand_cases(expected, tmp_path):
         assert_matches(row, hand["exact"])
 
 
-def test_percentiles_and_tiers(expected):
+def test_percentiles_and_tiers():
+    expected = samples.golden("scores.json")
     for each in expected["percentiles"]:
         last = int(each["values"].partition("..")[2])
         assert percentile(range(1, last + 1), each["p"]) == each["exact"]

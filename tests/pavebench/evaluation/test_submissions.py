@@ -91,6 +91,7 @@ def test_a_score_file_keeps_the_original_keys_first(tmp_path):
         "ignoredPredictions",
         "skippedAreaCases",
         "provenance",
+        "warnings",
     ]
     assert list(record["results"][0])[:23] == list(original["results"][0])
     assert [key for key in record["summary"] if key in original["summary"]] == list(

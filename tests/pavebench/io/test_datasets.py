@@ -106,7 +106,7 @@ def test_doubtful_cases_are_warned_of(changes, doubt):
         ({"stallGold": {"count": 2.5}}, "stallGold.count"),
         ({"caseId": "first"}, "already listed on line 1"),
         ({"caseId": "\ud800"}, "not valid JSON"),
-        ({"formatVersion": 2}, "version 2 is newer"),
+        ({"formatVersion": 3}, "version 3 is newer"),
     ],
 )
 def test_a_bad_dataset_stops_with_file_and_line(changes, cause, tmp_path):

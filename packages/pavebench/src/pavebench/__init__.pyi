@@ -1,6 +1,10 @@
 from .authoring.case_folders import accept_case as accept_case
+from .authoring.importing import Imported as Imported
+from .authoring.importing import import_dataset as import_dataset
 from .authoring.orthophotos import case_from_geotiff as case_from_geotiff
 from .authoring.propaving import case_from_propaving as case_from_propaving
+from .authoring.running import ModelInput as ModelInput
+from .authoring.running import run_model as run_model
 from .authoring.submissions import predictions_from_masks as predictions_from_masks
 from .authoring.submissions import write_empty as write_empty
 from .authoring.submissions import write_oracle as write_oracle
@@ -9,6 +13,7 @@ from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
+from .evaluation.accumulator import Accumulator as Accumulator
 from .evaluation.in_memory import score_mask as score_mask
 from .evaluation.in_memory import score_polygon as score_polygon
 from .evaluation.in_memory import score_stalls as score_stalls
@@ -37,12 +42,14 @@ from .records.results import StallSummary as StallSummary
 from .records.settings import AxisOrder as AxisOrder
 from .records.settings import Conventions as Conventions
 from .records.settings import CoordinateSpace as CoordinateSpace
+from .records.settings import Padding as Padding
 from .records.settings import Resampling as Resampling
 from .records.settings import Settings as Settings
 from .records.settings import Task as Task
 from .records.settings import Track as Track
 from .reporting.comparisons import table as table
 from .reporting.comparisons import write_comparison_report as write_comparison_report
+from .reporting.error_maps import write_errors as write_errors
 from .reporting.leaderboards import write_leaderboard as write_leaderboard
 from .reporting.report import draw_case as draw_case
 from .reporting.report import write_report as write_report

@@ -1,15 +1,23 @@
 """The sizes past which input is refused. Each lies well above real use."""
 
 MAX_FILE_BYTES = 256 * 2**20
-"""A JSON Lines file or a score file, and a download from an image server."""
+"""A JSON Lines, score, COCO, KML or GeoJSON layer file, and a download from an image server."""
 MAX_RECORD_BYTES = 16 * 2**20
 """One line of a JSON Lines file, or any other JSON or CSV file."""
 MAX_NESTING = 16
-"""GeoJSON collections inside one another."""
+"""GeoJSON collections, or VRT files, inside one another."""
 MAX_IMAGE_SIDE = 100_000
 """The width or height that a case may declare, in pixels."""
 MAX_PIXELS = 13_000**2
-"""Any mask or image that is decoded."""
+"""Any mask or image that is decoded, or the window of one."""
+MAX_MOSAIC_PIXELS = MAX_IMAGE_SIDE**2
+"""A raster that is read window by window."""
+MAX_MOSAIC_BYTES = 2**36
+"""The file of such a raster, or of a vector layer that is not text."""
+MAX_LAYER_FEATURES = 1_000_000
+"""Features of a vector layer, or annotations of a COCO file."""
+MAX_LAYER_VERTICES = 20_000_000
+MAX_IMPORTED_CASES = 1_000_000
 MAX_DECODED_BYTES = 2**30
 """All bands of a TIFF or `.npy` file, once decompressed."""
 MAX_MASK_RUNS = 2_000_000

@@ -46,6 +46,12 @@ def latency_class(p95_ms: float | None) -> str:
     return "INSTANT" if p95_ms <= INSTANT_MS else "FAST" if p95_ms <= FAST_MS else "BATCH"
 
 
+def latency_source(rows: Sequence[Result]) -> str | None:
+    """Whether the latencies were `measured` by `pavebench run`, `declared`, or `mixed`."""
+    sources = {row.latency_source or "declared" for row in rows if row.latency_ms is not None}
+    return "mixed" if len(sources) > 1 else next(iter(sources), None)
+
+
 def is_valid(row: Result) -> bool:
     """Whether there was a prediction, and it could be scored as written."""
     repaired = isinstance(row, AreaResult) and row.repaired is not None
@@ -193,6 +199,7 @@ def _shared_totals(rows: Sequence[Result]) -> dict[str, Any]:
         "p50LatencyMs": _median(latencies),
         "p95LatencyMs": p95,
         "latencyClass": latency_class(p95),
+        "latencySource": latency_source(rows),
         "costCases": len(costs),
         "meanCostUsd": _mean(costs, decimals=6),
         "totalCostUsd": round(math.fsum(costs), 6) if costs else None,

@@ -5,20 +5,31 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
-from evalcore.storage import atomic_path, to_json, to_jsonable
+from evalcore.storage import atomic_path, to_jsonable
 from pavebench.errors import InputError, located
 from pavebench.geometry.arrays import Point
-from pavebench.geometry.polygons import PolygonRings, opened
+from pavebench.geometry.grid import WGS84, Grid
+from pavebench.geometry.polygons import PolygonRings, mapped, opened, parts_of, without
+from pavebench.geometry.runs import Runs
 from pavebench.geometry.validity import assemble
 from pavebench.io.cases import case_from_record, metadata_file, read_metadata
-from pavebench.io.imagery import refuse_restricted
+from pavebench.io.imagery import ImagerySource, imagery_record, refuse_restricted
 from pavebench.io.images import read_image
 from pavebench.io.manifests import manifest_with
-from pavebench.io.shapes import geojson_record, read_parts
-from pavebench.io.text import FORMAT_VERSION, PathLike, Record, read_record
+from pavebench.io.shapes import geojson_record, parts_record, read_parts
+from pavebench.io.text import (
+    FORMAT_VERSION,
+    IGNORING_CASE_VERSION,
+    PathLike,
+    Record,
+    read_case_record,
+)
+from pavebench.records.cases import REVIEWED
 from pavebench.records.settings import Task
 
 _CLICK_GRID = 24
@@ -34,8 +45,7 @@ def write_case(
     manifest: PathLike | None = None,
 ) -> Path:
     """Check a case, then write it and list it in `manifest`. Returns its `metadata.json`."""
-    path = Path(out_dir, "metadata.json")
-    record = to_jsonable(metadata | {"formatVersion": FORMAT_VERSION})
+    path, record = Path(out_dir, "metadata.json"), to_jsonable(metadata)
     with located(path):
         fields = read_metadata(record)
     if fields.bounds or not fields.is_geographic:
@@ -44,10 +54,16 @@ def write_case(
 
     files = {path.with_name(IMAGE_FILE): image} if image else {}
     files |= case_files(path, record)
-    if manifest is not None:
-        text = manifest_with(Path(manifest), record["caseId"], path, _tasks(record))
-        files[Path(manifest)] = text.encode()
-    write_together(files)
+    with ExitStack() as held:
+        if manifest is not None:
+            from filelock import FileLock
+
+            listing = Path(manifest).resolve()  # builders that run side by side take turns
+            listing.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(listing.with_name(f".{listing.name}.lock")))
+            text = manifest_with(Path(manifest), record["caseId"], path, _tasks(record))
+            files[Path(manifest)] = text.encode()
+        write_together(files)
     return path
 
 
@@ -59,9 +75,58 @@ def case_files(path: Path, record: Record) -> dict[Path, bytes]:
         "role" if key == "gold" else "labelSourceRole": label["role"],
         "reviewStatus": label["reviewStatus"],
     }
-    outline = geojson_record(read_parts(record.get(key) or []), properties)
-    files = {path.with_name(f"{key}.geojson"): outline, path: record}
-    return {file: (to_json(content) + "\n").encode() for file, content in files.items()}
+    parts, metadata = read_parts(record.get(key) or []), read_metadata(record)
+    if not metadata.is_geographic and (place := metadata.georeference()):
+        parts = mapped(parts, lambda pixels: place.to_map(pixels, WGS84))
+    version = IGNORING_CASE_VERSION if record.get("ignore") else FORMAT_VERSION
+    stored = msgspec.json.encode(record | {"formatVersion": version})
+    return {
+        path.with_name(f"{key}.geojson"): msgspec.json.encode(geojson_record(parts, properties))
+        + b"\n",
+        path: msgspec.json.format(stored, indent=2) + b"\n",
+    }
+
+
+def image_record(grid: Grid, imagery: ImagerySource, gsd: float | None = None) -> Record:
+    """The keys of a case that describe its image. `gsd` serves an image that has no place."""
+    described = imagery_record(imagery) | {
+        "imageFile": IMAGE_FILE,
+        "imageryStatus": "included_redistributable" if imagery.redistributable else "local_only",
+    }
+    if place := grid.georeference:
+        x, y, area = place.ground_pixel()
+        gsd = area**0.5
+        described |= {
+            # Rounded, so that a projection's scale does not push 15 cm over a tier's edge.
+            "nativeGsdMeters": imagery.native_gsd_meters or round(gsd, 3),
+            "exportGsdMeters": gsd,
+            "pixelSizeMeters": {"x": x, "y": y},
+            "crs": place.crs,
+            "transform": list(place.transform),
+        }
+    return {
+        "imageSize": {"width": grid.width, "height": grid.height},
+        "coordinateSpace": "image_pixels",
+        "imagery": described,
+        "resolutionMetersPerPixel": gsd,
+    }
+
+
+def ignoring(unseen: Runs, gold: list[PolygonRings]) -> tuple[Record, Point]:
+    """The `ignore` key for ground that an image does not show, and a click on what it does."""
+    if unseen.area == unseen.width * unseen.height:
+        raise InputError("the whole image is transparent or marked as no data")
+    if not unseen.area:
+        return {}, default_click(gold)
+    hidden, region = unseen.shape(), assemble(gold).region
+    seen = parts_of(without(region.shape, hidden)) if region else gold
+    if not seen:
+        raise InputError("the image is transparent or marked as no data under the whole outline")
+    return {"ignore": shape_record(hidden)}, default_click(seen)
+
+
+def shape_record(shape: BaseGeometry) -> Record:
+    return parts_record(parts_of(shape))
 
 
 def write_together(files: dict[Path, bytes]) -> None:
@@ -81,8 +146,8 @@ def _tasks(record: Record) -> Sequence[str]:
 
 
 def _refuse_to_replace_a_review(path: Path) -> None:
-    label = read_record(path).get("labelSource") if path.is_file() else None
-    if isinstance(label, dict) and label.get("reviewStatus") == "reviewed_gold":
+    label = read_case_record(path).get("labelSource") if path.is_file() else None
+    if isinstance(label, dict) and label.get("reviewStatus") in REVIEWED:
         raise InputError(f"{path}: this is a reviewed case; choose another folder, or delete it")
 
 
@@ -114,24 +179,22 @@ def click_records(clicks: Sequence[Point]) -> list[Record]:
     return [{"id": f"c{n}" if n else "main", "x": x, "y": y} for n, (x, y) in enumerate(clicks)]
 
 
-def accept_case(case: PathLike, *, reviewer: str) -> None:
+def accept_case(case: PathLike, *, reviewer: str, private: bool = False) -> None:
     """Record who checked a case's outline against its image, and mark it `reviewed_gold`.
 
+    Args:
+        private: The imagery may not be republished. The case becomes `reviewed_private`, which is
+            scored like gold but earns no badge.
+
     Raises:
-        InputError: Unless the case includes a readable image that is declared redistributable.
+        InputError: Unless the case has a readable image, which is redistributable or `private`.
     """
     path = metadata_file(case)
-    record = read_record(path)
+    record = read_case_record(path)
     loaded, metadata = case_from_record(record, path), read_metadata(record)
     with located(path):
-        if not reviewer.strip():
-            raise InputError("a review needs the reviewer's name; give --reviewer")
         refuse_restricted(metadata.restricted_provider)
-        if metadata.imagery.redistributable is not True:
-            raise InputError(
-                "only a case on redistributable imagery can be gold, and imagery.redistributable "
-                "is not true; score it with --allow-guide instead"
-            )
+        check_review(reviewer, metadata.imagery.redistributable is True, private)
         if loaded.image_path is None:
             raise InputError("there is no image to review against; set imagery.imageFile")
         if metadata.misregistered:
@@ -140,11 +203,26 @@ def accept_case(case: PathLike, *, reviewer: str) -> None:
 
     if not record.get("gold") and "guide" in record:
         record["gold"] = record.pop("guide")
-    record["labelSource"] = (record.get("labelSource") or {}) | {
-        "role": "reviewed_gold",
-        "reviewStatus": "reviewed_gold",
+    write_together(case_files(path, reviewed(record, reviewer, private)))
+
+
+def check_review(reviewer: str, redistributable: bool, private: bool) -> None:
+    if not reviewer.strip():
+        raise InputError("a review needs the reviewer's name; give --reviewer")
+    if not (redistributable or private):
+        raise InputError(
+            "only a case on redistributable imagery can be public gold, and this imagery is not "
+            "declared --redistributable; for imagery that you may not republish, pass --private"
+        )
+
+
+def reviewed(record: Record, reviewer: str, private: bool) -> Record:
+    status = "reviewed_private" if private else "reviewed_gold"
+    label = {
+        "role": status,
+        "reviewStatus": status,
         "reviewer": reviewer.strip(),
         "reviewedOn": datetime.now(UTC).date().isoformat(),
-        "reviewedOutline": metadata.outline_digest(),
+        "reviewedOutline": read_metadata(record).outline_digest(),
     }
-    write_together(case_files(path, record | {"formatVersion": FORMAT_VERSION}))
+    return record | {"labelSource": (record.get("labelSource") or {}) | label}

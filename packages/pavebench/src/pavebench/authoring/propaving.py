@@ -1,5 +1,6 @@
 """A guide case from a ProPaving fixture and an image server's export."""
 
+import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from pavebench.authoring.case_folders import (
     IMAGE_FILE,
     UNREVIEWED,
     click_records,
-    default_click,
+    ignoring,
     write_case,
 )
 from pavebench.authoring.image_server import (
@@ -25,8 +26,11 @@ from pavebench.authoring.image_server import (
 from pavebench.errors import InputError, located
 from pavebench.geometry.grid import WGS84, Georeference
 from pavebench.geometry.polygons import PolygonRings, mapped, opened, vertices
+from pavebench.geometry.runs import Runs
 from pavebench.io.imagery import ImagerySource, imagery_record
-from pavebench.io.shapes import parts_record, read_geojson
+from pavebench.io.images import picture_aerial
+from pavebench.io.rasters import open_image
+from pavebench.io.shapes import parts_record, polygons_of, read_geojson
 from pavebench.io.text import PathLike, Record, convert, read_record, without_nulls
 from pavebench.limits import MAX_IMAGE_SIDE
 
@@ -91,7 +95,7 @@ def case_from_propaving(
         place = Georeference.from_bounds(export.crs, export.bounds, export.width, export.height)
     with located(fixture):
         gold = _in_pixels(lot, place)
-        click = default_click(gold)
+        ignore, click = ignoring(_unseen(export), gold)
     described |= {
         "exportUrl": export_url(imagery.image_server, request, "image"),
         "requestedBbox": _bounds_record(request.bounds),
@@ -107,6 +111,7 @@ def case_from_propaving(
         "labelSource": _label_record(job),
         "referenceSquareFeet": job.square_feet,
         "gold": parts_record(gold),
+        **ignore,
         "clicks": click_records([(round(click[0], 3), round(click[1], 3))]),
     }
     if area:
@@ -114,8 +119,16 @@ def case_from_propaving(
     return write_case(out_dir, metadata, image=export.png, manifest=manifest)
 
 
+def _unseen(export: Export) -> Runs:
+    """A server draws what it does not cover as transparent."""
+    if export.png is None:
+        return Runs.blank(export.width, export.height)
+    with open_image(io.BytesIO(export.png)) as image:
+        return picture_aerial(image).unseen((0, 0, *image.size))
+
+
 def _lon_lat(geometry: Record) -> list[PolygonRings]:
-    parts = read_geojson(geometry).parts
+    parts = polygons_of(read_geojson(geometry).features)
     if not parts or not (np.abs(vertices(parts)) <= (180, 90)).all():
         raise InputError(
             "the geometry must be a polygon of longitude, latitude pairs, in that order"

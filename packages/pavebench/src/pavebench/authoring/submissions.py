@@ -7,8 +7,9 @@ import msgspec
 
 from pavebench.errors import InputError, PredictionError, counted, some_of, warn
 from pavebench.evaluation.submissions import CaseSource, cases_of
-from pavebench.io.masks import read_mask
-from pavebench.io.rasters import TIFF_SUFFIXES
+from pavebench.io.mask_values import pavement_rule
+from pavebench.io.masks import mask_of, open_mask
+from pavebench.io.rasters import MASK_SUFFIXES
 from pavebench.io.shapes import parts_record
 from pavebench.io.text import PathLike, Record, relative_to, write_lines
 from pavebench.io.timings import Timing, read_timings
@@ -20,8 +21,6 @@ from pavebench.records.settings import (
     Task,
     Track,
 )
-
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pgm", ".npy", *TIFF_SUFFIXES)
 
 
 def predictions_from_masks(
@@ -50,7 +49,7 @@ def predictions_from_masks(
         raise InputError(f"the track must be one of {', '.join(Track)}, not {track}")
     if Task.STALL_COUNT in tasks:
         raise InputError("a mask cannot answer stall_count")
-    masks = _masks_by_case(Path(folder))
+    masks = files_by_stem(Path(folder), MASK_SUFFIXES, "mask")
     if Path(output).resolve() in {path.resolve() for path in masks.values()}:
         raise InputError(f"{output}: this is one of the masks; choose another output")
     measured = _timings_for(masks, Path(timings)) if timings else {}
@@ -70,17 +69,17 @@ def predictions_from_masks(
     return len(lines)
 
 
-def _masks_by_case(folder: Path) -> dict[str, Path]:
+def files_by_stem(folder: Path, suffixes: Sequence[str], noun: str) -> dict[str, Path]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    masks: dict[str, Path] = {}
+    files: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
-        is_mask = path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
-        if is_mask and (first := masks.setdefault(path.stem, path)) != path:
-            raise InputError(f"{folder}: {first.name} and {path.name} are masks of the same case")
-    if not masks:
-        raise InputError(f"{folder}: no masks; name them <caseId> plus {', '.join(_SUFFIXES)}")
-    return masks
+        is_wanted = path.suffix.lower() in suffixes and not path.name.startswith(".")
+        if is_wanted and (first := files.setdefault(path.stem, path)) != path:
+            raise InputError(f"{folder}: {first.name} and {path.name} are {noun}s of the same case")
+    if not files:
+        raise InputError(f"{folder}: no {noun}s; their names must end in {', '.join(suffixes)}")
+    return files
 
 
 def _timings_for(masks: dict[str, Path], path: Path) -> dict[str, Timing]:
@@ -96,7 +95,11 @@ def _warn_about_unreadable(masks: dict[str, Path], conventions: Conventions) -> 
     faults = []
     for path in masks.values():
         try:
-            read_mask(path, None, conventions)
+            with open_mask(path) as raster:
+                if raster.grid.georeference:  # it may be a mosaic, which is never read whole
+                    pavement_rule(raster, conventions.class_ids, conventions.threshold)
+                else:
+                    mask_of(raster, raster.grid, conventions)
         except PredictionError as error:
             faults.append(str(error))
     if faults:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pavebench.authoring.case_folders import UNREVIEWED, click_records, default_click, write_case
 from pavebench.errors import InputError, located, warn
 from pavebench.geometry.arrays import Point
-from pavebench.io.shapes import parts_record, read_geojson
+from pavebench.io.shapes import parts_record, polygons_of, read_geojson
 from pavebench.io.text import PathLike, Record, convert, read_record
 from pavebench.records.settings import CoordinateSpace
 
@@ -37,7 +37,7 @@ def case_from_trace(
     document = read_record(Path(trace))
     with located(trace):
         feature = _first_feature(document, trace)
-        parts = read_geojson(feature).parts
+        parts = polygons_of(read_geojson(feature).features)
         inner_point = default_click(parts)  # also refuses a trace that encloses nothing
         properties = convert(feature.get("properties") or {}, Record, "properties")
     measurement = properties.get("sourceMeasurementId") or properties.get("measurementId")

@@ -18,8 +18,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.command()(demo.demo)
+app.command("import")(cases.import_dataset)
 for _command in (
-    demo.demo,
+    submissions.run,
     scoring.score_manifest,
     scoring.score,
     scoring.score_runs,

@@ -25,6 +25,7 @@ _TERMINAL_COLUMNS = (
     "mean abs countΔ",
     "countΔ interval",
     "p95 latency",
+    "Latency source",
     "INSTANT",
 )
 
@@ -98,6 +99,7 @@ def publish_leaderboard(
     entries: "Sequence[Entry]", out: Path, html: Path | None, resampling: Resampling, as_json: bool
 ) -> None:
     from pavebench.leaderboard.standings import rank
+    from pavebench.pooling import latency_source
     from pavebench.reporting.leaderboards import ranking_table
 
     pavebench.write_leaderboard(entries, out, resampling=resampling)
@@ -111,6 +113,7 @@ def publish_leaderboard(
             [
                 {"kind": ranking.kind, "track": ranking.track, "basis": ranking.basis}
                 | {"system": each.entry.run.system, "score": each.headline}
+                | {"latencySource": latency_source(each.rows)}
                 | {"badge": each.entry.badge if ranking.kind == "area" else None}
                 for ranking, _ in tables
                 for each in ranking.standings
@@ -128,10 +131,10 @@ def publish_leaderboard(
 
 
 def _print_badge(name: str, judged: "Badge") -> None:
-    from pavebench.reporting.tables import pass_rate_sentence
+    from pavebench.reporting.tables import badge_facts
 
     console.print_result(f"{name}: {'earns the' if judged.earned else 'no'} INSTANT badge")
     for condition in judged.unmet:
         console.print_result(f"  - {condition}")
-    if judged.pass_rate:
-        console.print_result(f"  {pass_rate_sentence(judged)}")
+    if facts := badge_facts(judged):
+        console.print_result(f"  {facts}")

@@ -10,7 +10,7 @@ from pavebench.cli import console, options
 from pavebench.cli.results import publish_leaderboard
 from pavebench.errors import counted
 from pavebench.io.outputs import protect_inputs
-from pavebench.records.settings import AxisOrder, Conventions, CoordinateSpace, Resampling, Settings
+from pavebench.records.settings import Resampling, Settings
 
 if TYPE_CHECKING:
     from pavebench.records.results import Scores
@@ -21,18 +21,24 @@ def score_manifest(
     predictions: options.Predictions,
     out: options.OptionalOutput = None,
     case_file: options.CaseFile = None,
-    allow_guide: options.AllowGuide = False,
-    task: Annotated[
-        list[str] | None, typer.Option(help="Score only this task; repeatable.")
+    errors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.geojson", help="Write the missed and extra areas, for a GIS."),
     ] = None,
+    allow_guide: options.AllowGuide = False,
+    task: options.Tasks = None,
     repair: options.Repair = False,
     edge_tolerance: options.EdgeTolerance = 0.5,
+    min_island_area: options.MinIslandArea = 0.0,
     space: options.Space = None,
     axes: options.Axes = None,
     crs: options.Crs = None,
     resize: options.Resize = False,
-    class_id: options.ClassId = None,
+    padding: options.Padded = None,
+    class_id: options.ClassIds = None,
+    class_field: options.ClassField = None,
     threshold: options.Threshold = None,
+    bridged_holes: options.BridgedHoles = False,
     confidence: options.Confidence = 0.95,
     resamples: options.Resamples = 2000,
     seed: options.Seed = 0,
@@ -40,23 +46,39 @@ def score_manifest(
     as_json: options.Json = False,
 ) -> None:
     """Score a submission on a whole dataset."""
-    for output in (out, case_file):
+    for output in (out, case_file, errors):
         protect_inputs(output, listings=[manifest, predictions])
-    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
+    conventions = options.conventions(
+        coordinate_space=space,
+        axis_order=axes,
+        crs=crs,
+        resize=resize,
+        padding=padding,
+        class_id=class_id,
+        class_field=class_field,
+        threshold=threshold,
+        bridged_holes=bridged_holes,
+    )
+    cases = pavebench.load_manifest(manifest, allow_guide=allow_guide)
     with console.progress("Scoring") as progress:
         scores = pavebench.score_manifest(
-            manifest,
+            cases,
             predictions,
-            allow_guide=allow_guide,
             tasks=task or (),
             settings=Settings(
-                repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions
+                repair=repair,
+                edge_tolerance_m=edge_tolerance,
+                min_island_area_m2=min_island_area,
+                conventions=conventions,
             ),
             resampling=Resampling(confidence=confidence, resamples=resamples, seed=seed),
             workers=workers,
             progress=progress,
         )
     _publish(scores, out, case_file, as_json)
+    if errors:
+        pavebench.write_errors(scores, cases, predictions, errors)
+        console.print_written(errors)
 
 
 def score(
@@ -67,20 +89,39 @@ def score(
     allow_guide: options.AllowGuide = False,
     repair: options.Repair = False,
     edge_tolerance: options.EdgeTolerance = 0.5,
+    min_island_area: options.MinIslandArea = 0.0,
     space: options.Space = None,
     axes: options.Axes = None,
     crs: options.Crs = None,
     resize: options.Resize = False,
-    class_id: options.ClassId = None,
+    padding: options.Padded = None,
+    class_id: options.ClassIds = None,
+    class_field: options.ClassField = None,
     threshold: options.Threshold = None,
+    bridged_holes: options.BridgedHoles = False,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
     """Score every prediction that names one case."""
     for output in (out, case_file):
         protect_inputs(output, case, case / "metadata.json", listings=[predictions])
-    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
-    settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance, conventions=conventions)
+    conventions = options.conventions(
+        coordinate_space=space,
+        axis_order=axes,
+        crs=crs,
+        resize=resize,
+        padding=padding,
+        class_id=class_id,
+        class_field=class_field,
+        threshold=threshold,
+        bridged_holes=bridged_holes,
+    )
+    settings = Settings(
+        repair=repair,
+        edge_tolerance_m=edge_tolerance,
+        min_island_area_m2=min_island_area,
+        conventions=conventions,
+    )
     scores = pavebench.score_case(
         case, predictions, allow_guide=allow_guide, settings=settings, workers=workers
     )
@@ -95,6 +136,7 @@ def score_runs(
     allow_guide: options.AllowGuide = False,
     repair: options.Repair = False,
     edge_tolerance: options.EdgeTolerance = 0.5,
+    min_island_area: options.MinIslandArea = 0.0,
     confidence: options.Confidence = 0.95,
     resamples: options.Resamples = 2000,
     seed: options.Seed = 0,
@@ -105,7 +147,9 @@ def score_runs(
     for page in (out, html):
         protect_inputs(page, listings=[manifest, runs])
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)
-    settings = Settings(repair=repair, edge_tolerance_m=edge_tolerance)
+    settings = Settings(
+        repair=repair, edge_tolerance_m=edge_tolerance, min_island_area_m2=min_island_area
+    )
     entries = pavebench.score_runs(
         manifest,
         runs,
@@ -124,12 +168,25 @@ def validate(
     axes: options.Axes = None,
     crs: options.Crs = None,
     resize: options.Resize = False,
-    class_id: options.ClassId = None,
+    padding: options.Padded = None,
+    class_id: options.ClassIds = None,
+    class_field: options.ClassField = None,
     threshold: options.Threshold = None,
+    bridged_holes: options.BridgedHoles = False,
     as_json: options.Json = False,
 ) -> None:
     """Check a dataset and a submission. Exits 1 on problems."""
-    conventions = _conventions(space, axes, crs, resize, class_id, threshold)
+    conventions = options.conventions(
+        coordinate_space=space,
+        axis_order=axes,
+        crs=crs,
+        resize=resize,
+        padding=padding,
+        class_id=class_id,
+        class_field=class_field,
+        threshold=threshold,
+        bridged_holes=bridged_holes,
+    )
     found = pavebench.validate(manifest, predictions, conventions=conventions)
     if as_json:
         console.print_json(found)
@@ -142,24 +199,6 @@ def validate(
             f"{counted(found.predictions, 'prediction')}, {counted(len(found.problems), 'problem')}"
         )
     raise typer.Exit(console.GATE_FAILED if found.problems else 0)
-
-
-def _conventions(
-    space: CoordinateSpace | None,
-    axes: AxisOrder | None,
-    crs: str | None,
-    resize: bool,
-    class_id: int | None,
-    threshold: float | None,
-) -> Conventions:
-    return Conventions(
-        coordinate_space=space,
-        axis_order=axes,
-        crs=crs,
-        resize=resize or None,
-        class_id=class_id,
-        threshold=threshold,
-    )
 
 
 def _publish(scores: "Scores", out: Path | None, case_file: Path | None, as_json: bool) -> None:

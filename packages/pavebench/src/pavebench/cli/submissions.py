@@ -9,7 +9,7 @@ import pavebench
 from pavebench.cli import console, options
 from pavebench.errors import counted
 from pavebench.io.outputs import protect_inputs
-from pavebench.records.settings import Conventions, Task, Track
+from pavebench.records.settings import Task, Track
 
 
 def predictions_from_masks(
@@ -28,7 +28,8 @@ def predictions_from_masks(
     ] = False,
     timings: Annotated[Path | None, typer.Option(help="A CSV: caseId,latencyMs,costUsd.")] = None,
     resize: options.Resize = False,
-    class_id: options.ClassId = None,
+    padding: options.Padded = None,
+    class_id: options.ClassIds = None,
     threshold: options.Threshold = None,
 ) -> None:
     """Turn a folder of masks into a submission."""
@@ -41,9 +42,53 @@ def predictions_from_masks(
         tasks=task or [Task.SEMANTIC_MASK],
         clicked_component=clicked_component,
         timings=timings,
-        conventions=Conventions(resize=resize or None, class_id=class_id, threshold=threshold),
+        conventions=options.conventions(
+            resize=resize, padding=padding, class_id=class_id, threshold=threshold
+        ),
     )
     _report(lines, out)
+
+
+def run(
+    manifest: options.Manifest,
+    model: Annotated[
+        str, typer.Option(metavar="MODULE:CALLABLE", help="The function to call for each case.")
+    ],
+    out: options.Output,
+    track: Annotated[Track, typer.Option(help="The kind of system.")] = Track.PURE_SEGMENTATION,
+    task: options.Tasks = None,
+    allow_guide: options.AllowGuide = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Keep the output's lines, and ask only for the rest.")
+    ] = False,
+    clicked_component: Annotated[
+        bool,
+        typer.Option("--clicked-component", help="For the click task, keep a mask's clicked part."),
+    ] = False,
+    resize: options.Resize = False,
+    padding: options.Padded = None,
+    class_id: options.ClassIds = None,
+    threshold: options.Threshold = None,
+) -> None:
+    """Run your model on a dataset, and measure its latency."""
+    protect_inputs(out, listings=[manifest])
+    with console.progress("Running") as progress:
+        lines = pavebench.run_model(
+            manifest,
+            model,
+            out,
+            track=track,
+            tasks=task or (),
+            allow_guide=allow_guide,
+            clicked_component=clicked_component,
+            conventions=options.conventions(
+                resize=resize, padding=padding, class_id=class_id, threshold=threshold
+            ),
+            resume=resume,
+            progress=progress,
+        )
+    console.print_written(out)
+    console.print_result(f"Added {counted(lines, 'prediction')}.")
 
 
 def oracle(

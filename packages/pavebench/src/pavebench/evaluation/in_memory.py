@@ -2,15 +2,21 @@
 
 from typing import Any, cast
 
-import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from pavebench.errors import warn
 from pavebench.evaluation.pairing import Pair, Row, described
-from pavebench.io.answers import Reading, clicked_component, read_polygon, read_stalls
+from pavebench.evaluation.submissions import island_warnings
+from pavebench.io.answers import (
+    Reading,
+    clicked_component,
+    read_features,
+    read_polygon,
+    read_stalls,
+)
 from pavebench.io.masks import mask_of
-from pavebench.io.rasters import array_raster
+from pavebench.io.rasters import array_raster, as_array
 from pavebench.io.shapes import read_geojson, read_parts
 from pavebench.records.cases import Case
 from pavebench.records.predictions import AreaAnswer, Stalls
@@ -32,14 +38,16 @@ def score_polygon(
     An invalid polygon gives a failed row with its reason. Anything that is not a polygon at all
     raises `InputError`.
     """
-    value = _plain(getattr(polygon, "__geo_interface__", polygon))
+    value = plain(getattr(polygon, "__geo_interface__", polygon))
     conventions = settings.conventions
     if isinstance(value, dict) and "type" in value:
-        parts, crs = read_geojson(value)
-        conventions = replace(conventions, crs=crs or conventions.crs)
+        layer = read_geojson(value)
+        reading = read_features(
+            layer, case, task, replace(conventions, crs=layer.crs or conventions.crs)
+        )
     else:
-        parts = read_parts(value)
-    return _area_row(case, task, read_polygon(parts, case, task, conventions), settings)
+        reading = read_polygon(read_parts(value), case, task, conventions)
+    return _area_row(case, task, reading, settings)
 
 
 def score_mask(
@@ -55,8 +63,8 @@ def score_mask(
     Args:
         clicked_component_only: Keep only the 4-connected pavement under the case's click.
     """
-    array = np.asarray(mask)
-    runs, warnings = mask_of(array_raster(lambda: array), case, settings.conventions)
+    array = as_array(mask)
+    runs, warnings = mask_of(array_raster(lambda: array), case.grid, settings.conventions)
     if clicked_component_only:
         runs = clicked_component(runs, case)
     return _area_row(case, task, Reading(runs, settings.conventions, warnings), settings)
@@ -70,13 +78,14 @@ def score_stalls(
     settings: Settings = DEFAULT_SETTINGS,
 ) -> StallResult:
     """Score a stall count and, if given, the stalls as points or rings of corners."""
-    reading = read_stalls(_plain({"count": count, "stalls": stalls}), case, settings.conventions)
+    reading = read_stalls(plain({"count": count, "stalls": stalls}), case, settings.conventions)
     return _finished(score_stall_count(case, cast(Stalls, reading.answer)), case, reading)
 
 
 def _area_row(case: Case, task: str, reading: Reading, settings: Settings) -> AreaResult:
     if task == Task.STALL_COUNT:
         raise ValueError("stall_count is no area task; use score_stalls")
+    reading.warnings += island_warnings([case], settings)
     answer = cast(AreaAnswer, reading.answer)
     return _finished(score_area(case, str(task), answer, settings), case, reading)
 
@@ -87,10 +96,10 @@ def _finished(row: Row, case: Case, reading: Reading) -> Row:
     return replace(described(row, Pair(case, row.task, None), reading), track="unknown")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Arrays and tuples as lists, as decoded JSON would hold them."""
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [plain(each) for each in value]
     return value.tolist() if hasattr(value, "tolist") else value

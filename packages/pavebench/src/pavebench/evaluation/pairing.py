@@ -1,16 +1,20 @@
 """Which prediction answers which case and task, and the row that each such pair scores."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from pavebench.errors import counted, some_of, warn
+from pavebench.errors import InputError, counted, some_of, warn
 from pavebench.io.answers import Reading, read_answer
+from pavebench.io.gdal_files import GDAL_SUFFIXES
+from pavebench.io.masks import open_mask, window_under
 from pavebench.records.cases import Case, gsd_tier
-from pavebench.records.predictions import MISSING, Failure, Prediction, Stalls
+from pavebench.records.predictions import EVERY_CASE, MISSING, Failure, Prediction, Stalls
 from pavebench.records.results import AreaResult, Result, StallResult
 from pavebench.records.settings import Conventions, Settings, Task
 from pavebench.scoring.areas import score_area
@@ -36,26 +40,47 @@ class Pair(NamedTuple):
 def pair_by_task(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[Pair]:
     """A pair for every try at every listed task, and one for each task that has no try."""
     tries = defaultdict(list)
-    for prediction in predictions:
-        tries[prediction.case_id, prediction.task].append(prediction)
-    pairs = []
-    for case in cases:
-        for task in case.tasks:
-            found = enumerate(tries[case.case_id, task], start=1)
-            pairs += [Pair(case, task, each, n) for n, each in found] or [Pair(case, task, None)]
-    return pairs
+    for pair in pair_with_cases(cases, predictions):
+        tries[pair.case.case_id, pair.task].append(pair)
+    return [
+        pair
+        for case in cases
+        for task in case.tasks
+        for pair in tries[case.case_id, task] or [Pair(case, task, None)]
+    ]
 
 
 def pair_with_cases(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[Pair]:
-    """A pair for every prediction that names one of the cases, whatever its task."""
+    """A pair for every prediction that answers one of the cases, whatever its task."""
     by_id = {case.case_id: case for case in cases}
+    answers = [(by_id[each.case_id], each) for each in predictions if each.case_id in by_id]
+    own = {(case.case_id, each.task) for case, each in answers}
+    for each in predictions:
+        if each.case_id == EVERY_CASE and EVERY_CASE not in by_id:
+            shared = dataclasses.replace(
+                each, site_wide=True, latency_ms=None, latency_source=None, cost_usd=None
+            )
+            waiting = [case for case in cases if (case.case_id, each.task) not in own]
+            answers += [(case, shared) for case in _reached(waiting, each)]
     attempts: Counter[tuple[str, str]] = Counter()
     pairs = []
-    for each in predictions:
-        if case := by_id.get(each.case_id):
-            attempts[each.case_id, each.task] += 1
-            pairs.append(Pair(case, each.task, each, attempts[each.case_id, each.task]))
+    for case, each in answers:
+        attempts[case.case_id, each.task] += 1
+        pairs.append(Pair(case, each.task, each, attempts[case.case_id, each.task]))
     return pairs
+
+
+def _reached(cases: Sequence[Case], prediction: Prediction) -> list[Case]:
+    """The cases that a site-wide line answers. A file that cannot be placed fails all of them."""
+    source, path = None, prediction.answer_file
+    if path and path.suffix.lower() in GDAL_SUFFIXES:
+        with suppress(InputError), open_mask(path) as raster:
+            source = raster.grid.georeference
+    return [
+        case
+        for case in cases
+        if case.georeference and (source is None or window_under(source, case.georeference))
+    ]
 
 
 def unpaired(predictions: Sequence[Prediction], pairs: Sequence[Pair]) -> list[Prediction]:
@@ -73,6 +98,10 @@ def warn_about_pairing(path: Path, pairs: Sequence[Pair], ignored: Sequence[Pred
     if ignored:
         names = some_of(f"{each.case_id} ({each.task})" for each in ignored)
         warn(f"{path}: {counted(len(ignored), 'prediction')} for nothing that was asked: {names}")
+    if any(each.case_id == EVERY_CASE for each in ignored):
+        warn(
+            f"{path}: a line for every case answers only cases with an extent that its file reaches"
+        )
     tries = Counter((pair.case.case_id, pair.task) for pair in pairs if pair.prediction).values()
     if len(set(tries)) > 1:
         warn(
@@ -88,7 +117,7 @@ def warn_once_each(warnings: Iterable[tuple[Pair, str]]) -> None:
         if pair.prediction:
             raised_by[warning].append(pair.prediction.where)
     for warning, places in raised_by.items():
-        more = f" (also on {counted(len(places) - 1, 'other line')})" if places[1:] else ""
+        more = f" (also on {counted(len(places) - 1, 'other row')})" if places[1:] else ""
         warn(f"{places[0]}: {warning}{more}")
 
 
@@ -124,6 +153,7 @@ def described(row: Row, pair: Pair, reading: Reading) -> Row:
         row,
         track=prediction.track or "unknown",
         latency_ms=prediction.latency_ms,
+        latency_source=prediction.latency_source,
         cost_usd=prediction.cost_usd,
         uses_gold_geometry=prediction.uses_gold_geometry,
         app_valid=prediction.app_valid,

@@ -64,14 +64,16 @@ def score_manifest(
             its own row.
     """
     listed = cases_of(manifest, allow_guide)
-    cases = _limited_to(listed, tasks)
+    cases = limited_to(listed, tasks)
     submitted = [each for each in read_predictions(predictions) if not tasks or each.task in tasks]
     pairs = pairing.pair_by_task(cases, submitted)
     ignored = pairing.unpaired(submitted, pairs)
     pairing.warn_about_pairing(Path(predictions), pairs, ignored)
     rows = _score_all(pairs, settings, workers, progress)
     skipped = _reviewed_area_cases(listed) - _reviewed_area_cases(cases)
-    return _pooled(rows, pairs, settings, resampling, ignored=len(ignored), skipped=skipped)
+    return pooled(
+        rows, fingerprints(pairs), settings, resampling, ignored=len(ignored), skipped=skipped
+    )
 
 
 def score_case(
@@ -92,7 +94,7 @@ def score_case(
     if unknown := {pair.task for pair in pairs} - set(Task):
         warn(f"{predictions}: unknown tasks are scored like semantic_mask: {some_of(unknown)}")
     rows = _score_all(pairs, settings, workers)
-    return _pooled(rows, pairs, settings, resampling, ignored=len(ignored))
+    return pooled(rows, fingerprints(pairs), settings, resampling, ignored=len(ignored))
 
 
 def cases_of(dataset: CaseSource, allow_guide: bool) -> Sequence[Case]:
@@ -103,7 +105,7 @@ def cases_of(dataset: CaseSource, allow_guide: bool) -> Sequence[Case]:
     return dataset
 
 
-def _limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
+def limited_to(cases: Sequence[Case], tasks: Collection[str]) -> Sequence[Case]:
     if absent := set(tasks) - {task for case in cases for task in case.tasks}:
         raise InputError(f"no case of the dataset lists the task {some_of(absent)}")
     if not tasks:
@@ -116,17 +118,20 @@ def _reviewed_area_cases(cases: Sequence[Case]) -> int:
     return sum(any(task != Task.STALL_COUNT for task in case.tasks) for case in reviewed)
 
 
-def _pooled(
+def pooled(
     rows: Sequence[Result],
-    pairs: Sequence[pairing.Pair],
+    digests: dict[str, str],
     settings: Settings,
     resampling: Resampling,
     *,
-    ignored: int,
+    ignored: int = 0,
     skipped: int = 0,
 ) -> Scores:
     areas = [row for row in rows if isinstance(row, AreaResult)]
     stalls = [row for row in rows if isinstance(row, StallResult)]
+    recorded = asdict(settings) | asdict(resampling)
+    if not settings.min_island_area_m2:  # as in the files of release 1.0, which compare with these
+        del recorded["min_island_area_m2"]
     return Scores(
         summary=summarise_areas(areas, resampling),
         results=areas,
@@ -139,8 +144,8 @@ def _pooled(
             SCORES_FORMAT,
             SCORES_VERSION,
             packages=("pavebench", "numpy", "shapely"),
-            settings=asdict(settings) | asdict(resampling),
-            fingerprints=fingerprints(pairs),
+            settings=recorded,
+            fingerprints=digests,
         ),
     )
 
@@ -154,6 +159,8 @@ def _score_all(
     if workers is not None and workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}")
     check_crs(settings.conventions)
+    for warning in island_warnings([pair.case for pair in pairs], settings):
+        warn(warning)
     rows, remarks = [], []
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS))
     with warnings.catch_warnings():  # libraries change the filters on threads, which is not safe
@@ -169,6 +176,13 @@ def _score_all(
     pairing.warn_once_each(remarks)
     _warn_about_failures(pairs, rows)
     return rows
+
+
+def island_warnings(cases: Sequence[Case], settings: Settings) -> list[str]:
+    unscaled = {case.case_id for case in cases if case.meters_per_pixel is None}
+    if not (settings.min_island_area_m2 and unscaled):
+        return []
+    return [f"--min-island-area needs a pixel size, so all islands are kept in {some_of(unscaled)}"]
 
 
 def _warn_about_failures(pairs: Sequence[pairing.Pair], rows: Sequence[Result]) -> None:

@@ -17,6 +17,7 @@ from pavebench.io.text import PathLike
 from pavebench.records.cases import Case, target_of
 from pavebench.records.predictions import NO_BOUNDARY, Answer, Failure, InvalidPolygon
 from pavebench.records.settings import DEFAULT_CONVENTIONS, Conventions, Task
+from pavebench.scoring.areas import counted_part
 
 
 class Validation(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -87,6 +88,6 @@ def _submission_problems(
 def _failure(pair: pairing.Pair, answer: Answer) -> Failure | None:
     if isinstance(answer, InvalidPolygon):
         return answer.failure
-    if isinstance(answer, Region) and not answer.area:
+    if isinstance(answer, Region) and not counted_part(pair.case, answer).area:
         return NO_BOUNDARY if target_of(pair.case, pair.task).gold.region.area else None
     return answer if isinstance(answer, Failure) else None

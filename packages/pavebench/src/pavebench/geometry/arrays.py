@@ -10,6 +10,8 @@ Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Shapes = NDArray[Any]
 Point = tuple[float, float]
+Window = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels."""
 
 
 def expand_ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:

@@ -3,18 +3,20 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pavebench.errors import InputError
-from pavebench.geometry.arrays import Floats
+from pavebench.geometry.arrays import Floats, Window
 
 WGS84 = "EPSG:4326"
 Transform = tuple[float, float, float, float, float, float]
 
-_AUTHORITY_CODE = re.compile(r"(?:.*[:/])?(EPSG|ESRI)[:/](?:[\d.]*[:/])?(\d{1,7})", re.IGNORECASE)
+_AUTHORITY_CODE = re.compile(
+    r"(?:.*[:/])?(EPSG|ESRI)[:/](?:[\d.]*[:/])?(\d{1,7})(?:/\w*)*", re.IGNORECASE
+)
 _SEMI_MAJOR_AXIS_M = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
 
@@ -70,6 +72,18 @@ class Georeference:
         unit_square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
         return self.to_map(unit_square * (self.width, self.height), crs)
 
+    def border(self, crs: str) -> Floats:
+        """Points round the image, close enough to follow the curve of another projection."""
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * (self.width, self.height)
+        points = np.linspace(corners[:-1], corners[1:], 8, endpoint=False, axis=1)
+        return self.to_map(points.reshape(-1, 2), crs)
+
+    def cropped(self, window: Window) -> "Georeference":
+        left, top, right, bottom = window
+        a, b, c, d, e, f = self.transform
+        transform = (a, b, a * left + b * top + c, d, e, d * left + e * top + f)
+        return Georeference(self.crs, transform, right - left, bottom - top)
+
     def is_near(self, points: Floats, crs: str = WGS84) -> bool:
         """Whether all points, taken in `crs`, lie within the extent widened by its own size."""
         corners = self._lon_lat_corners if crs == WGS84 else self.corners(crs)
@@ -94,6 +108,23 @@ class Georeference:
         return self.corners(WGS84)
 
 
+class Grid(NamedTuple):
+    """The pixels of an image, and their place if it is known."""
+
+    width: int
+    height: int
+    georeference: Georeference | None = None
+
+    @property
+    def window(self) -> Window:
+        return 0, 0, self.width, self.height
+
+    def cropped(self, window: Window) -> "Grid":
+        left, top, right, bottom = window
+        place = self.georeference and self.georeference.cropped(window)
+        return Grid(right - left, bottom - top, place)
+
+
 def crs_name(text: str) -> str:
     """The short form of a CRS that is named by code, URN or URL; any other text unchanged.
 
@@ -109,6 +140,7 @@ def crs_name(text: str) -> str:
     return f"{code[1].upper()}:{code[2]}" if code else text
 
 
+@lru_cache(maxsize=16)
 def parse_crs(name: str) -> Any:
     """A rasterio CRS. Its catch-all parser is avoided, as that would open files and URLs."""
     import rasterio

@@ -9,7 +9,9 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from pavebench.geometry.arrays import Floats, Indices, Point, Shapes
+from pavebench.geometry.arrays import Floats, Indices, Point, Shapes, Window
+
+_GAP = 0.01
 
 
 class PolygonRings(NamedTuple):
@@ -83,10 +85,50 @@ class Region:
         """Whether the point is on pavement. An edge counts as pavement."""
         return bool(shapely.intersects([self.shape], shapely.points(point))[0])
 
+    def part_at(self, point: Point) -> "Region | None":
+        """The connected pavement under a point."""
+        parts = (Region.of(each) for each in self.polygons if each.intersects(shapely.Point(point)))
+        return next(parts, None)
+
     def parts(self) -> list[PolygonRings]:
-        rings = (shapely.get_rings(polygon) for polygon in self.polygons)
-        points = ([shapely.get_coordinates(ring) for ring in each] for each in rings)
-        return [PolygonRings(boundary, tuple(cutouts)) for boundary, *cutouts in points]
+        return parts_of(self.shape)
+
+
+def parts_of(shape: BaseGeometry) -> list[PolygonRings]:
+    """The rings of a Polygon or MultiPolygon."""
+    rings, owners = shapely.get_rings(shapely.get_parts(shape), return_index=True)
+    ends = np.cumsum(shapely.get_num_coordinates(rings)).tolist()
+    points = shapely.get_coordinates(rings)
+    pieces = (points[start:stop] for start, stop in pairwise([0, *ends]))
+    counts = filter(None, np.bincount(owners).tolist())
+    return [PolygonRings(next(pieces), tuple(islice(pieces, count - 1))) for count in counts]
+
+
+def without(shape: BaseGeometry, other: BaseGeometry) -> BaseGeometry:
+    """The difference, without the slivers that rounding leaves where two edges coincide."""
+    parts = shapely.get_parts(polygonal(shape - other))
+    return shapely.MultiPolygon(parts[shapely.area(parts) > 1e-9 * shapely.length(parts)].tolist())
+
+
+def merged(shapes: Sequence[BaseGeometry], window: Window, *, tidy: bool = True) -> BaseGeometry:
+    """The union of valid shapes inside a window, counted from the window's corner.
+
+    Reprojection opens hairline gaps between neighbours, which would count as edges. So a `tidy`
+    union closes gaps under 0.01 px, and is rounded to 0.001 px.
+    """
+    left, top, right, bottom = window
+    wider = shapely.box(left - 1, top - 1, right + 1, bottom + 1)
+    pieces = [polygonal(each) for each in shapely.intersection([*shapes], wider) if each.area]
+    whole = shapely.union_all(pieces)
+    if tidy and len(pieces) > 1:
+        ours, theirs = shapely.STRtree(pieces).query(pieces, "dwithin", distance=_GAP)
+        if (ours != theirs).any():
+            grown = whole.buffer(_GAP / 2, join_style="mitre", mitre_limit=100)
+            whole = grown.buffer(-_GAP / 2, join_style="mitre", mitre_limit=100)
+    whole = polygonal(shapely.transform(whole & shapely.box(*window), lambda xy: xy - (left, top)))
+    return (
+        polygonal(shapely.set_precision(shapely.set_precision(whole, 0.001), 0)) if tidy else whole
+    )
 
 
 def ring_edges(rings: Shapes) -> tuple[Floats, Indices]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
 
 from pavebench.errors import PredictionError
 from pavebench.geometry.arrays import Flags, Floats, Indices, Point, expand_ranges
@@ -44,6 +46,18 @@ class Runs:
         strips = (mask[top : top + 256] for top in range(0, height, 256))
         return cls.from_strips(width, height, strips)
 
+    @classmethod
+    def blank(cls, width: int, height: int) -> Self:
+        return cls(width, height, np.empty(0, np.int64), np.empty(0, np.int64))
+
+    @classmethod
+    def painted(cls, edges: Floats, width: int, height: int) -> Self:
+        """The pixels whose centres a `Region`'s outline holds."""
+        starts, stops, _ = paint(edges, np.zeros(len(edges), np.int64), cls.blank(width, height))
+        positions, counts = np.unique(np.concatenate([starts, stops]), return_counts=True)
+        toggles = positions[counts % 2 == 1]  # runs that are empty or adjoin cancel out
+        return cls(width, height, toggles[::2], toggles[1::2])
+
     @property
     def stride(self) -> int:
         return self.width + 1
@@ -64,6 +78,32 @@ class Runs:
             first, last = np.searchsorted(toggles, [row, row + self.stride])
             out[:] = np.searchsorted(toggles[first:last], row + columns, side="right") & 1
         return pixels
+
+    def array(self) -> Flags:
+        lengths = np.diff(self._toggles(), prepend=0, append=self.height * self.stride)
+        pixels = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+        return pixels.reshape(self.height, self.stride)[:, :-1]
+
+    def shape(self) -> BaseGeometry:
+        """The exact union of the pixel squares."""
+        from rasterio.features import shapes
+
+        pixels = np.ascontiguousarray(self.array())
+        found = shapes(pixels.view(np.uint8), mask=pixels) if len(self.starts) else ()
+        rings = ([np.array(ring) for ring in each["coordinates"]] for each, _ in found)
+        return shapely.MultiPolygon([shapely.Polygon(outer, holes) for outer, *holes in rings])
+
+    def inverted(self) -> Self:
+        row_starts = np.arange(self.height) * self.stride
+        row_ends = np.column_stack([row_starts, row_starts + self.width]).ravel()
+        toggles = np.setxor1d(self._toggles(), row_ends, assume_unique=True)
+        return replace(self, starts=toggles[::2], stops=toggles[1::2])
+
+    def minus(self, other: "Runs") -> Self:
+        positions = np.union1d(self._toggles(), other._toggles())
+        kept = self._holds(positions) & ~other._holds(positions)
+        toggles = positions[np.diff(kept, prepend=False)]
+        return replace(self, starts=toggles[::2], stops=toggles[1::2])
 
     def resized(self, width: int, height: int) -> Self:
         """Give each new pixel the value of the old pixel under its centre."""
@@ -110,10 +150,7 @@ class Runs:
 
     def holes(self) -> tuple[Self, Indices]:
         """The 4-connected background that does not reach the image's edge, labelled from 0."""
-        row_starts = np.arange(self.height) * self.stride
-        row_ends = np.column_stack([row_starts, row_starts + self.width]).ravel()
-        toggles = np.setxor1d(self._toggles(), row_ends, assume_unique=True)
-        background = replace(self, starts=toggles[::2], stops=toggles[1::2])
+        background = self.inverted()
         labels = background.components()
         y, x = np.divmod(background.starts, self.stride)
         at_edge = (y == 0) | (y == self.height - 1) | (x == 0)
@@ -121,18 +158,31 @@ class Runs:
         enclosed = ~np.isin(labels, labels[at_edge])
         return background.select(enclosed), np.unique(labels[enclosed], return_inverse=True)[1]
 
-    def outline(self) -> Floats:
-        """The pixel edges between pavement and the rest, as rows `x0, y0, x1, y1`."""
-        toggles = self._toggles()
-        y, x = np.divmod(toggles, self.stride)
+    def outline(self, ignored: "Runs | None" = None) -> Floats:
+        """The pixel edges between pavement and the rest, as rows `x0, y0, x1, y1`.
+
+        Edges beside an `ignored` pixel are left out.
+        """
+        sides = self._toggles()
+        unlike_row_above = np.setxor1d(sides, sides + self.stride, assume_unique=True)
+        tops = replace(self, starts=unlike_row_above[::2], stops=unlike_row_above[1::2])
+        if ignored:
+            sides = sides[~(ignored._holds(sides) | ignored._holds(sides - 1))]
+            below = replace(
+                ignored, starts=ignored.starts + self.stride, stops=ignored.stops + self.stride
+            )
+            tops = tops.minus(ignored).minus(below)
+        y, x = np.divmod(sides, self.stride)
         upright = np.column_stack([x, y, x, y + 1])
-        unlike_row_above = np.setxor1d(toggles, toggles + self.stride, assume_unique=True)
-        y, x = np.divmod(unlike_row_above, self.stride)
+        y, x = np.divmod(tops._toggles(), self.stride)
         level = np.column_stack([x, y]).reshape(-1, 4)
         return np.concatenate([upright, level], dtype=np.float64)
 
     def select(self, kept: Flags) -> Self:
         return replace(self, starts=self.starts[kept], stops=self.stops[kept])
+
+    def _holds(self, positions: Indices) -> Flags:
+        return np.asarray(np.searchsorted(self._toggles(), positions, side="right") % 2 == 1)
 
     def _toggles(self) -> Indices:
         return np.column_stack([self.starts, self.stops]).ravel()

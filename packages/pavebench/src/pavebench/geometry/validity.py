@@ -138,3 +138,55 @@ def _separates(a: Floats, b: Floats, c: Floats, d: Floats) -> Flags:
     """Whether each line through a and b has c and d strictly on opposite sides."""
     (dx, dy), (cx, cy), (ex, ey) = (b - a).T, (c - a).T, (d - a).T
     return np.asarray((dx * cy - dy * cx) * (dx * ey - dy * ex) < 0)
+
+
+def has_bridges(part: PolygonRings) -> bool:
+    """Whether the boundary walks an edge both ways, as tools without holes write a hole."""
+    points = [*map(tuple, without_repeats(part.boundary).tolist())]
+    edges = set(zip(points, [*points[1:], *points[:1]], strict=True))
+    return any((stop, start) in edges for start, stop in edges)
+
+
+def unbridged(parts: Sequence[PolygonRings]) -> list[PolygonRings]:
+    """Delete the bridges, and fill the loops that are left by the even-odd rule.
+
+    A part with any other fault stays as it is, so that the fault is reported.
+    """
+    return [each for part in parts for each in (has_bridges(part) and _nested(part)) or [part]]
+
+
+def _nested(part: PolygonRings) -> list[PolygonRings] | None:
+    loops = _loops(without_repeats(part.boundary))
+    if not loops or not (np.abs(part.boundary) <= MAX_COORDINATE).all() or _too_tangled(loops):
+        return None
+    shapes = np.array([_filled(loop) for loop in loops], dtype=object)
+    tree = shapely.STRtree(shapes)
+    outer, inner = tree.query(shapes, "contains")
+    outer, inner = outer[outer != inner], inner[outer != inner]
+    if tree.query(shapes, "overlaps").size or shapely.equals(shapes[outer], shapes[inner]).any():
+        return None
+    depths = np.bincount(inner, minlength=len(loops))
+    holes: dict[int, list[Floats]] = {n: [] for n, depth in enumerate(depths) if depth % 2 == 0}
+    for parent, child in zip(outer.tolist(), inner.tolist(), strict=True):
+        if parent in holes and depths[child] == depths[parent] + 1:
+            holes[parent].append(loops[child])
+    for cutout in part.cutouts:
+        around = (n for n in holes if shapely.intersects_xy(shapes[n], cutout).all())
+        holes[max(around, key=lambda n: depths[n], default=min(holes))].append(cutout)
+    return [PolygonRings(loops[n], tuple(cutouts)) for n, cutouts in holes.items()]
+
+
+def _loops(ring: Floats) -> list[Floats]:
+    """Cut a ring wherever it returns to a vertex. A loop of two vertices is a bridge."""
+    loops: list[list[tuple[float, float]]] = []
+    path: list[tuple[float, float]] = []
+    places: dict[tuple[float, float], int] = {}
+    for x, y in ring.tolist():
+        if (place := places.setdefault((x, y), len(path))) == len(path):
+            path.append((x, y))
+            continue
+        loops.append(path[place:])
+        for passed in path[place + 1 :]:
+            del places[passed]
+        del path[place + 1 :]
+    return [np.array(loop) for loop in (*loops, path) if len(loop) >= 3]

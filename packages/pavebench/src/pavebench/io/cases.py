@@ -9,14 +9,15 @@ import numpy as np
 from pavebench.errors import InputError, located, warn
 from pavebench.geometry.arrays import Floats
 from pavebench.geometry.grid import WGS84, Georeference
-from pavebench.geometry.polygons import mapped
+from pavebench.geometry.ignored import Ignored
+from pavebench.geometry.polygons import EMPTY, mapped
 from pavebench.geometry.validity import assemble
 from pavebench.io.coordinates import leaves_image
 from pavebench.io.metadata import Metadata
 from pavebench.io.shapes import points_of, read_parts
-from pavebench.io.text import PathLike, Record, beside, convert, read_record, without_nulls
+from pavebench.io.text import PathLike, Record, beside, convert, read_case_record, without_nulls
 from pavebench.limits import MAX_COORDINATE, MAX_OUTLINE_PIXELS
-from pavebench.records.cases import Case, Gold, ReviewStatus, StallGold, gsd_tier
+from pavebench.records.cases import REVIEWED, Case, Gold, ReviewStatus, StallGold, gsd_tier
 from pavebench.records.settings import Task
 
 _GUIDE_LABELS = {"guide", "needs_gold_review", "rejected"}
@@ -29,7 +30,7 @@ def load_case(path: PathLike, *, allow_guide: bool = False) -> Case:
         InputError: If it is damaged, or is a guide and `allow_guide` is not set.
     """
     file = metadata_file(path)
-    case = case_from_record(read_record(file), file)
+    case = case_from_record(read_case_record(file), file)
     if not allow_guide:
         with located(file):
             refuse_guide(case)
@@ -52,7 +53,9 @@ def read_metadata(record: Record) -> Metadata:
     return convert(without_nulls(record), Metadata)
 
 
-def case_from_record(record: Record, path: Path, *, split: str | None = None) -> Case:
+def case_from_record(
+    record: Record, path: Path, *, split: str | None = None, quiet: bool = False
+) -> Case:
     """Validate decoded metadata. `split` applies if the case names none."""
     with located(path):
         metadata = read_metadata(record)
@@ -63,8 +66,10 @@ def case_from_record(record: Record, path: Path, *, split: str | None = None) ->
         key = "gold" if metadata.gold or metadata.guide is None else "guide"
         scope, image = metadata.scope_gold, metadata.imagery.image_file
         clicks = _in_pixels(points_of([[click.x, click.y] for click in metadata.clicks]), lon_lat)
-        pavement = _gold(getattr(metadata, key), key, lon_lat, path)
-        scope_gold = None if scope is None else _gold(scope, "scopeGold", lon_lat, path)
+        size, unseen = metadata.image_size, _gold(metadata.ignore or [], "ignore", lon_lat, path)
+        ignored = Ignored(unseen.region, size.width, size.height) if unseen.region.area else None
+        pavement = _gold(getattr(metadata, key), key, lon_lat, path, ignored)
+        scope_gold = None if scope is None else _gold(scope, "scopeGold", lon_lat, path, ignored)
         case = Case(
             case_id=str(metadata.case_id),
             width=metadata.image_size.width,
@@ -80,10 +85,11 @@ def case_from_record(record: Record, path: Path, *, split: str | None = None) ->
             georeference=georeference,
             pavement=pavement,
             scope=scope_gold,
-            stalls=_stall_gold(metadata, lon_lat),
+            stalls=_stall_gold(metadata, lon_lat, ignored),
             site=metadata.site_name,
+            ignored=ignored,
         )
-        warnings = list(_case_warnings(metadata, case))
+        warnings = [] if quiet else list(_case_warnings(metadata, case))
     for warning in warnings:
         warn(f"{path}: {warning}")
     return case
@@ -95,9 +101,16 @@ def _in_pixels(points: Floats, lon_lat: Georeference | None) -> Floats:
     return points if lon_lat is None else lon_lat.to_pixels(points, WGS84)
 
 
-def _gold(value: object, key: str, lon_lat: Georeference | None, path: Path) -> Gold:
+def _gold(
+    value: object,
+    key: str,
+    lon_lat: Georeference | None,
+    path: Path,
+    ignored: Ignored | None = None,
+) -> Gold:
     with located(key):
-        written = read_parts(value)
+        if not (written := read_parts(value)):
+            return Gold(EMPTY)
         region, fault = assemble(mapped(written, lambda points: _in_pixels(points, lon_lat)))
         if region is None or (fault and not region.area):
             raise InputError(f"the outline is invalid ({fault}) and cannot be repaired")
@@ -105,15 +118,21 @@ def _gold(value: object, key: str, lon_lat: Georeference | None, path: Path) -> 
             raise InputError(f"the outline is over the limit of {MAX_OUTLINE_PIXELS:,} pixels long")
     if fault:
         warn(f"{path}: {key}: the outline is invalid ({fault}); its repaired shape is used")
+    if ignored:
+        return Gold(ignored.taken_from(region))
     return Gold(region, written[0] if len(written) == 1 and not fault else None)
 
 
-def _stall_gold(metadata: Metadata, lon_lat: Georeference | None) -> StallGold:
+def _stall_gold(
+    metadata: Metadata, lon_lat: Georeference | None, ignored: Ignored | None
+) -> StallGold:
     stalls = metadata.stall_gold
     markers = points_of(stalls.markers)
     with located("stallGold.markers"):
         markers = _in_pixels(markers, lon_lat if lon_lat and lon_lat.is_near(markers) else None)
-    count = None if stalls.count is None else int(stalls.count)
+    markers = markers[~ignored.holds(markers)] if ignored else markers
+    dropped = len(stalls.markers) - len(markers)
+    count = None if stalls.count is None else max(int(stalls.count) - dropped, 0)
     return StallGold(count, markers, stalls.match_radius_meters)
 
 
@@ -125,8 +144,8 @@ def _review_status(metadata: Metadata, path: Path) -> ReviewStatus:
     if label.reviewed_outline and label.reviewed_outline != metadata.outline_digest():
         warn(f"{path}: its outline has changed since it was reviewed, so it is a guide again")
         return "guide"
-    if (status or role) == "reviewed_gold" and not metadata.restricted_provider:
-        return "reviewed_gold"
+    if (status or role) in REVIEWED and not metadata.restricted_provider:
+        return "reviewed_gold" if (status or role) == "reviewed_gold" else "reviewed_private"
     return "unlabelled"
 
 
@@ -182,9 +201,12 @@ def _truth_warnings(case: Case) -> Iterator[str]:
     if any(leaves_image(gold.region.outline[:, :2], case) for gold in golds):
         yield "the outline leaves the image, so no polygon can match all of it"
     region = case.pavement.region
-    if case.click and region.area and not region.covers(case.click):
+    if (click := case.counted_click) and region.area and not region.covers(click):
         yield "the click is not on the gold pavement, so a perfect answer fails"
-    if any(0 < gold.region.area < 1 for gold in golds):
+    if case.ignored and case.ignored.area >= case.width * case.height:
+        yield "all of its ground is ignored, so every answer passes"
+    # Cutting an image can leave a true sliver, but only in a case that is placed on a map.
+    if any(0 < gold.region.area < (1e-3 if case.georeference else 1) for gold in golds):
         yield (
             "the outline covers under one pixel; if it is in degrees, the case needs "
             "coordinateSpace geographic_wgs84 and bounds"

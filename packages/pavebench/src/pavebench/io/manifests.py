@@ -15,8 +15,8 @@ from pavebench.io.text import (
     Record,
     beside,
     convert,
+    read_case_record,
     read_lines,
-    read_record,
     relative_to,
     without_nulls,
 )
@@ -73,7 +73,7 @@ def manifest_with(manifest: Path, case_id: str, metadata: Path, tasks: Sequence[
 
 def _listed_case(row: _Row, manifest: Path) -> Case:
     path = beside(manifest, row.metadata_path)
-    case = case_from_record(read_record(path), path, split=row.split)
+    case = case_from_record(read_case_record(path), path, split=row.split)
     if row.case_id is not None and str(row.case_id) != case.case_id:
         raise InputError(f"caseId is {row.case_id}, but {path} says {case.case_id}")
     case = replace(

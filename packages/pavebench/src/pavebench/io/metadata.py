@@ -88,6 +88,7 @@ class Metadata(_Section, frozen=True):
     gold: Any = None
     guide: Any = None
     scope_gold: Any = None
+    ignore: Any = None
     stall_gold: _StallGold = _StallGold()
     clicks: list[_Click] = []
     split: str | None = None
@@ -146,7 +147,9 @@ class Metadata(_Section, frozen=True):
     def outline_digest(self) -> str:
         """What a review vouches for. Saving the file in another layout does not change it."""
         outlines = (self.gold or self.guide, self.scope_gold)
-        return canonical_hash([parts_record(read_parts(each or [])) for each in outlines])
+        shapes = [read_parts(each or []) for each in outlines]
+        shapes += filter(None, [read_parts(self.ignore or [])])
+        return canonical_hash([parts_record(parts) for parts in shapes])
 
     def georeference(self) -> Georeference | None:
         """Where the image lies, if the metadata says."""

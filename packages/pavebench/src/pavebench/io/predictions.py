@@ -9,7 +9,7 @@ import msgspec
 from pavebench.errors import counted, located, some_of, warn
 from pavebench.io.text import Line, PathLike, Record, beside, convert, read_lines
 from pavebench.limits import MAX_COORDINATE
-from pavebench.records.predictions import Prediction
+from pavebench.records.predictions import Memo, Prediction
 from pavebench.records.settings import Track
 
 
@@ -21,11 +21,11 @@ class _Address(msgspec.Struct, rename="camel"):
 def read_predictions(path: PathLike) -> list[Prediction]:
     """Every line of a submission. Only a line that belongs to no row stops the reading."""
     file = Path(path)
-    predictions = []
+    predictions, memo = [], Memo()
     unusable: defaultdict[str, list[int]] = defaultdict(list)
     for line in read_lines(file):
         with located(f"{file}: line {line.number}"):
-            predictions.append(_prediction(line, file))
+            predictions.append(_prediction(line, file, memo))
         for key in ("latencyMs", "costUsd"):
             if line.record.get(key) is not None and _amount(line.record[key]) is None:
                 unusable[key].append(line.number)
@@ -39,16 +39,18 @@ def read_predictions(path: PathLike) -> list[Prediction]:
     return predictions
 
 
-def _prediction(line: Line, path: Path) -> Prediction:
+def _prediction(line: Line, path: Path, memo: Memo) -> Prediction:
     record = line.record
     address = convert(record, _Address)
     metadata = record["metadata"] if isinstance(record.get("metadata"), dict) else {}
     track, app_valid = record.get("track"), metadata.get("appValid")
+    latency = _amount(record.get("latencyMs"))
+    source = "measured" if record.get("latencySource") == "measured" else "declared"
     return Prediction(
         case_id=str(address.case_id),
         task=address.task,
         track=track if isinstance(track, str) and track else None,
-        latency_ms=_amount(record.get("latencyMs")),
+        latency_ms=latency,
         cost_usd=_amount(record.get("costUsd")),
         uses_gold_geometry=bool(metadata.get("usesGoldGeometry")),
         app_valid=app_valid if isinstance(app_valid, bool) else None,
@@ -56,6 +58,9 @@ def _prediction(line: Line, path: Path) -> Prediction:
         line=line.number,
         text=line.text,
         answer_file=_answer_file(record, path),
+        latency_source=None if latency is None else source,
+        site_wide=False,
+        memo=memo,
     )
 
 

@@ -1,27 +1,35 @@
-"""Opening image, TIFF and `.npy` files as bands of rows, so that no second full copy is made."""
+"""Opening a mask file as pixels that are read in windows, so that no second full copy is made."""
 
-import threading
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image
 
 from pavebench.errors import InputError, PredictionError
-from pavebench.geometry.grid import Georeference
+from pavebench.geometry.arrays import Flags, Window
+from pavebench.geometry.grid import Grid
+from pavebench.io.gdal_files import (
+    GDAL_SUFFIXES,
+    dataset_georeference,
+    decoding,
+    equals_no_data,
+    masked_out,
+    open_dataset,
+    read_bands,
+)
 from pavebench.limits import MAX_DECODED_BYTES, MAX_PIXELS
 
 Pixels = NDArray[Any]
 
 IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM")
-TIFF_SUFFIXES = (".tif", ".tiff")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pgm", ".ppm", *GDAL_SUFFIXES)
+MASK_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
 _STRIP_PIXELS = 1 << 20
-_WARNING_FILTERS = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -29,44 +37,68 @@ class Raster:
     """Pixels that can be read more than once.
 
     Attributes:
-        rows: Gives rows `top` to `bottom` as (rows, width), or as (rows, width, channels);
-            masked where the file marks no data.
-        is_colour: Whether the channels are 8-bit RGBA, and not one score a class.
+        read: Gives a window as (rows, columns), or as (rows, columns, channels). Pixels that
+            the file marks as no data are masked in all channels.
+        is_colour: Whether the channels are 8-bit RGBA, and not one score per class.
+        picture_format: Such as `PNG`. None for an array or a TIFF, whose bands may be classes.
         palette: The RGBA colour of each value, if values are indices.
+        scales: The scale and offset of each channel, if the file states any.
+        block: The size of the tiles that the file is stored in, if it has any.
+        pixel_bytes: The decoded size of one pixel.
     """
 
-    width: int
-    height: int
-    rows: Callable[[int, int], Pixels]
+    grid: Grid
+    read: Callable[[Window], Pixels]
     is_colour: bool = False
+    picture_format: str | None = None
     palette: NDArray[np.uint8] | None = None
-    georeference: Georeference | None = None
+    scales: tuple[tuple[float, float], ...] = ()
+    block: int | None = None
+    pixel_bytes: int = 1
+    warning: str | None = None
 
     def strips(self) -> Iterator[Pixels]:
-        step = max(1, _STRIP_PIXELS // self.width)
-        for top in range(0, self.height, step):
-            yield self.rows(top, min(top + step, self.height))
+        """Whole rows, from the top."""
+        return self._windows(self.grid.width, max(1, _STRIP_PIXELS // self.grid.width))
+
+    def blocks(self) -> Iterator[Pixels]:
+        """All pixels, in the order that decodes each part of the file once."""
+        if self.block is None:
+            return self.strips()
+        return self._windows(self.block * max(1, _STRIP_PIXELS // self.block**2), self.block)
+
+    def cropped(self, window: Window) -> "Raster":
+        x, y = window[:2]
+
+        def read(part: Window) -> Pixels:
+            return self.read((part[0] + x, part[1] + y, part[2] + x, part[3] + y))
+
+        return replace(self, grid=self.grid.cropped(window), read=read)
+
+    def hiding(self, is_hidden: Callable[[Pixels], Flags]) -> "Raster":
+        """The same pixels, with more of them marked as no data."""
+
+        def read(window: Window) -> Pixels:
+            pixels = self.read(window)
+            return _masked(pixels, is_hidden(np.ma.getdata(pixels)) | no_data(pixels))
+
+        return replace(self, read=read)
+
+    def _windows(self, across: int, down: int) -> Iterator[Pixels]:
+        width, height, _ = self.grid
+        for top in range(0, height, down):
+            for left in range(0, width, across):
+                yield self.read((left, top, min(left + across, width), min(top + down, height)))
+
+
+def no_data(pixels: Pixels) -> Flags:
+    mask = np.ma.getmaskarray(pixels)
+    return mask if mask.ndim == 2 else mask[..., 0]
 
 
 @contextmanager
-def decoding() -> Iterator[None]:
-    """Report whatever a decoder raises on a damaged file as an `InputError`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise PredictionError("over_limit", f"over the limit of {MAX_PIXELS:,} pixels") from error
-    except UnidentifiedImageError as error:
-        raise InputError(f"not a {', '.join(IMAGE_FORMATS)}, .tif or .npy file") from error
-    except Exception as error:  # Pillow, GDAL and numpy document no closed list
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise InputError(f"cannot be read; is it damaged or cut off? ({cause})") from error
-
-
-@contextmanager
-def open_raster(path: Path) -> Iterator[Raster]:
-    """Open a mask file. Errors leave the path out."""
+def open_raster(path: Path, data_values: Collection[float] = ()) -> Iterator[Raster]:
+    """Open a mask file. Its no-data value does not hide `data_values`. Errors omit the path."""
     with decoding():
         if not path.is_file():
             raise InputError("no such file")
@@ -74,9 +106,9 @@ def open_raster(path: Path) -> Iterator[Raster]:
         with decoding():
             raster = array_raster(lambda: np.load(path, mmap_mode="r", allow_pickle=False))
         yield raster
-    elif path.suffix.lower() in TIFF_SUFFIXES:
-        with open_tiff(path) as dataset:
-            yield _tiff_raster(dataset)
+    elif path.suffix.lower() in GDAL_SUFFIXES:
+        with open_dataset(path) as dataset:
+            yield _dataset_raster(dataset, data_values)
     else:
         with open_image(path) as image:
             yield _image_raster(image)
@@ -105,28 +137,22 @@ def open_image(source: Any) -> Iterator[Image.Image]:
         image.close()
 
 
-@contextmanager
-def open_tiff(path: Path) -> Iterator[Any]:
-    """A rasterio dataset. Only the TIFF driver is tried, as others can name remote files."""
-    import rasterio
-
-    with rasterio.Env(GDAL_CACHEMAX=32 << 20):
-        with decoding(), _WARNING_FILTERS, warnings.catch_warnings():
-            if not path.is_file():
-                raise InputError("no such file")
-            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            dataset = rasterio.open(path.resolve(), driver="GTiff")
-        with dataset:
-            yield dataset
-
-
 @decoding()
-def tiff_georeference(dataset: Any) -> Georeference | None:
-    if not dataset.crs or dataset.transform.is_identity:
+def exif_warning(image: Image.Image) -> str | None:
+    if image.getexif().get(ExifTags.Base.Orientation, 1) in (0, 1):
         return None
-    code = dataset.crs.to_epsg(confidence_threshold=100)
-    crs = f"EPSG:{code}" if code else dataset.crs.to_wkt()
-    return Georeference(crs, dataset.transform[:6], dataset.width, dataset.height)
+    return "its EXIF tag tells viewers to turn or mirror it, but its pixels were read as stored"
+
+
+def as_array(value: Any) -> Pixels:
+    """An array, or a CPU tensor even if it tracks gradients or has a type that numpy lacks."""
+    if hasattr(value, "detach"):
+        value = value.detach()
+        value = value.float() if "bfloat" in str(value.dtype) else value
+    try:
+        return np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"expected an array or a CPU tensor ({error})") from error
 
 
 def array_raster(load: Callable[[], Pixels]) -> Raster:
@@ -151,11 +177,12 @@ def array_raster(load: Callable[[], Pixels]) -> Raster:
     check_size(width, height, stored.nbytes)
     is_colour = stored.dtype == np.uint8 and channels in ([3], [4])
 
-    def rows(top: int, bottom: int) -> Pixels:
-        strip = np.array(channels_last()[top:bottom])
+    def read(window: Window) -> Pixels:
+        left, top, right, bottom = window
+        strip = np.array(channels_last()[top:bottom, left:right])
         return _as_rgba(strip) if is_colour else strip
 
-    return Raster(width, height, rows, is_colour)
+    return Raster(Grid(width, height), read, is_colour)
 
 
 def _image_raster(image: Image.Image) -> Raster:
@@ -166,38 +193,56 @@ def _image_raster(image: Image.Image) -> Raster:
         swatches.putdata(range(256))
         palette = np.asarray(swatches.convert("RGBA"))[0]
 
-    def rows(top: int, bottom: int) -> Pixels:
-        strip = image.crop((0, top, image.width, bottom))
+    def read(window: Window) -> Pixels:
+        strip = image.crop(window)
         return np.asarray(strip.convert("RGBA") if is_colour else strip)
 
-    return Raster(image.width, image.height, rows, is_colour, palette)
+    warning = exif_warning(image)
+    return Raster(Grid(*image.size), read, is_colour, image.format, palette, warning=warning)
 
 
 @decoding()
-def _tiff_raster(dataset: Any) -> Raster:
-    width, height, dtype = dataset.width, dataset.height, dataset.dtypes[0]
-    if "complex" in dtype:
-        raise InputError(f"expected real numbers, got {dtype}")
-    check_size(width, height, width * height * dataset.count * np.dtype(dtype).itemsize)
-    roles = [role.name for role in dataset.colorinterp]
+def _dataset_raster(dataset: Any, data_values: Collection[float]) -> Raster:
+    dtype, roles = dataset.dtypes[0], [role.name for role in dataset.colorinterp]
     is_colour = dtype == "uint8" and roles[:3] == ["red", "green", "blue"]
     bands = [band for band, role in enumerate(roles, start=1) if role != "alpha"] or [1]
+    alpha = roles.index("alpha") + 1 if "alpha" in roles[1:] else None
+    if is_colour:  # there, the rule for colours reads the transparency
+        bands, alpha = [1, 2, 3, 4][: 4 if roles[3:4] == ["alpha"] else 3], None
+    nodata = None if dataset.nodata in data_values else dataset.nodata
     palette = None
-    if roles == ["palette"] and dtype == "uint8":
+    if roles[0] == "palette" and len(bands) == 1 and dtype == "uint8":
         colours = dataset.colormap(1)
         palette = np.array([colours.get(index, (0, 0, 0, 255)) for index in range(256)], np.uint8)
         palette[:, 3] = 255  # GDAL shows no-data as transparent, and that is masked already
 
-    def rows(top: int, bottom: int) -> Pixels:
-        window = ((top, bottom), (0, width))
-        with decoding():
-            if is_colour:
-                planes = dataset.read(window=window)[: 4 if roles[3:4] == ["alpha"] else 3]
-                return _as_rgba(np.moveaxis(planes, 0, -1))
-            planes = dataset.read(bands, window=window, masked=True)
-        return np.ma.asarray(planes[0] if len(bands) == 1 else planes.transpose(1, 2, 0))
+    def read(window: Window) -> Pixels:
+        planes, hidden = read_bands(dataset, bands, window), masked_out(dataset, window, alpha)
+        if nodata is not None:
+            # A 0 in one band is also a colour's value, or says that the pixel is of another class.
+            each = equals_no_data(planes[:3] if is_colour else planes, nodata)
+            blank = np.asarray(each.all(axis=0) if is_colour or nodata == 0 else each.any(axis=0))
+            hidden = blank if hidden is None else hidden | blank
+        pixels = planes[0] if len(bands) == 1 else np.moveaxis(planes, 0, -1)
+        pixels = _as_rgba(pixels) if is_colour else pixels
+        return pixels if hidden is None else _masked(pixels, hidden)
 
-    return Raster(width, height, rows, is_colour, palette, tiff_georeference(dataset))
+    scales = tuple((dataset.scales[band - 1], dataset.offsets[band - 1]) for band in bands)
+    rows, columns = dataset.block_shapes[0]
+    return Raster(
+        Grid(dataset.width, dataset.height, dataset_georeference(dataset)),
+        read,
+        is_colour,
+        palette=palette,
+        scales=() if set(scales) == {(1, 0)} else scales,
+        block=min(max(rows, columns), 2048) if columns < dataset.width else None,
+        pixel_bytes=dataset.count * np.dtype(dtype).itemsize,
+    )
+
+
+def _masked(pixels: Pixels, hidden: Flags) -> Pixels:
+    mask = hidden if pixels.ndim == 2 else np.repeat(hidden[..., None], pixels.shape[2], axis=2)
+    return np.ma.array(np.ma.getdata(pixels), mask=mask)
 
 
 def _as_rgba(strip: Pixels) -> Pixels:

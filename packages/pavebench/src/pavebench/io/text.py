@@ -21,7 +21,22 @@ Record = dict[str, Any]
 _SURROGATE = re.compile(r"\\u[dD]")
 
 FORMAT_VERSION = 1
-"""Of cases, and of the lines of manifests, submissions and runs files. Absent means 1."""
+"""Of the lines of manifests, submissions and runs files, and of most cases. Absent means 1."""
+IGNORING_CASE_VERSION = 2
+"""Of a case with ignored ground, which release 1.0 would score as if it had none."""
+
+_IMPORT, _COCO = "`pavebench import` reads it", "export it as COCO JSON for `pavebench import`"
+_OTHER_FORMATS = {
+    ".gpkg": f"a GeoPackage; {_IMPORT}",
+    ".shp": f"a Shapefile; {_IMPORT}",
+    ".kml": f"a KML file; {_IMPORT}",
+    ".kmz": "a zipped KML file; unzip it for `pavebench import`",
+    ".zip": "a zip archive; unzip it for `pavebench import`",
+    ".jp2": f"a JPEG 2000 image; {_IMPORT}",
+    ".vrt": f"a VRT image; {_IMPORT}",
+    ".xml": f"XML, such as CVAT's own format; {_COCO}",
+    **dict.fromkeys((".tif", ".tiff", ".png", ".jpg", ".jpeg"), f"an image; {_IMPORT}"),
+}
 
 
 class Line(NamedTuple):
@@ -38,6 +53,7 @@ def read_text(path: Path, limit: int = MAX_RECORD_BYTES) -> str:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(limit)  # bounded, as a device or pipe states no size
     except UnicodeDecodeError as error:
+        refuse_other_format(path)
         raise InputError("the file is not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from error
@@ -45,10 +61,12 @@ def read_text(path: Path, limit: int = MAX_RECORD_BYTES) -> str:
         raise InputError(f"the file is over the limit of {limit >> 20} MiB")
     if not text.strip():
         raise InputError("the file is empty")
+    if text[:100].lstrip().startswith("<"):
+        refuse_other_format(path)
     return text
 
 
-def parse_record(text: str) -> Record:
+def parse_record(text: str, newest: int = FORMAT_VERSION) -> Record:
     """One JSON object, of a format version that this release reads."""
     try:
         record = json.loads(text)  # it reads NaN, which must fail one prediction, not a file
@@ -61,20 +79,37 @@ def parse_record(text: str) -> Record:
         raise InputError("the JSON is nested too deeply") from error
     except ValueError as error:
         raise InputError(f"not valid JSON ({error})") from error
+    if (
+        isinstance(record, list)
+        and record
+        and isinstance(record[0], dict)
+        and {"annotations", "data"} <= record[0].keys()
+    ):
+        raise InputError(f"this is Label Studio's own format; {_COCO}")
     if not isinstance(record, dict):
         raise InputError(f"expected a JSON object, got {type(record).__name__}")
     if "formatVersion" in record:
         try:
             version = convert(record["formatVersion"], int, "formatVersion")
-            check_format_version("pavebench", version, FORMAT_VERSION)
+            check_format_version("pavebench", version, newest)
         except FormatError as error:
             raise InputError(str(error)) from error
     return record
 
 
-def read_record(path: Path, limit: int = MAX_RECORD_BYTES) -> Record:
+def read_record(path: Path, limit: int = MAX_RECORD_BYTES, newest: int = FORMAT_VERSION) -> Record:
     with located(path):
-        return parse_record(read_text(path, limit))
+        return parse_record(read_text(path, limit), newest)
+
+
+def read_case_record(path: Path) -> Record:
+    return read_record(path, newest=IGNORING_CASE_VERSION)
+
+
+def refuse_other_format(path: Path) -> None:
+    """Name a file that is of a known kind, and the way to bring it in."""
+    if (kind := _OTHER_FORMATS.get(path.suffix.lower())) and path.is_file():
+        raise InputError(f"this is {kind}")
 
 
 def read_lines(path: Path) -> Iterator[Line]:

@@ -10,7 +10,7 @@ import msgspec
 from evalcore.schemas import Estimate
 from evalcore.stats import Mean, estimate
 from pavebench.errors import counted
-from pavebench.pooling import INSTANT_MS, percentile, sites_of, units_of
+from pavebench.pooling import INSTANT_MS, latency_source, percentile, sites_of, units_of
 from pavebench.records.predictions import MISSING
 from pavebench.records.results import AreaResult, Scores, all_rows
 
@@ -25,11 +25,13 @@ class Badge(msgspec.Struct, frozen=True):
     Attributes:
         pass_rate: The share of reviewed cases that pass, with its 95% interval. The badge looks
             only at the share. None if no case is reviewed.
+        latency_source: Whether the latencies were `measured`, `declared` or `mixed`.
     """
 
     earned: bool
     unmet: tuple[str, ...]
     pass_rate: Estimate | None = msgspec.field(default=None, name="passRate")
+    latency_source: str | None = msgspec.field(default=None, name="latencySource")
 
 
 def check_badge(scores: Scores, automation: str | None) -> Badge:
@@ -43,7 +45,7 @@ def check_badge(scores: Scores, automation: str | None) -> Badge:
         reviewed = [row for row in scores.results if _counts(row)]
         unmet += [*_shortcuts(scores), *_accuracy(reviewed), *_speed(scores.results, reviewed)]
         rate = _pass_rate(reviewed) if reviewed else None
-    return Badge(not unmet, tuple(unmet), rate)
+    return Badge(not unmet, tuple(unmet), rate, latency_source(scores.results))
 
 
 def _pass_rate(reviewed: Sequence[AreaResult]) -> Estimate:
@@ -64,6 +66,12 @@ def _shortcuts(scores: Scores) -> Iterator[str]:
         yield f"usesGoldGeometry is declared on {counted(copied, 'prediction')}"
     if scores.provenance and scores.provenance.settings.get("repair"):
         yield "it was scored with --repair"
+    if scores.provenance and scores.provenance.settings.get("min_island_area_m2"):
+        yield "it was scored with --min-island-area"
+    if private := {
+        row.case_id for row in scores.results if row.review_status == "reviewed_private"
+    }:
+        yield f"it has {counted(len(private), 'private case')}, which others cannot check"
     if scores.skipped_area_cases:
         yield f"its choice of tasks skips {counted(scores.skipped_area_cases, 'reviewed case')}"
 

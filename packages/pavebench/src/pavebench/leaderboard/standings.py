@@ -74,5 +74,9 @@ def _basis(standing: Standing, truth: str) -> str:
     if provenance is None:
         asked = canonical_hash(sorted({(row.case_id, row.task) for row in standing.rows}))
         return f"cases {asked[:8]}, as the original PaveBench scored them"
-    repaired = truth == AREA_TRUTH and provenance.settings.get("repair")
-    return f"truth {provenance.fingerprints.get(truth, '')[:8]}" + ", repaired" * bool(repaired)
+    settings = provenance.settings if truth == AREA_TRUTH else {}
+    least = settings.get("min_island_area_m2")
+    changes = ", repaired" * bool(settings.get("repair")) + f", islands from {least} m²" * bool(
+        least
+    )
+    return f"truth {provenance.fingerprints.get(truth, '')[:8]}{changes}"

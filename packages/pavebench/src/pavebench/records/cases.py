@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 from pavebench.errors import InputError
 from pavebench.geometry.arrays import Floats, Point
-from pavebench.geometry.grid import Georeference
+from pavebench.geometry.grid import Georeference, Grid
+from pavebench.geometry.ignored import Ignored
 from pavebench.geometry.polygons import PolygonRings, Region
 from pavebench.records.settings import Task
 
-ReviewStatus = Literal["reviewed_gold", "guide", "unlabelled"]
-REVIEWED = ("reviewed_gold",)
+ReviewStatus = Literal["reviewed_gold", "reviewed_private", "guide", "unlabelled"]
+REVIEWED = ("reviewed_gold", "reviewed_private")
 GSD_TIERS = ("<=8cm", "8-15cm", ">15cm", "unknown")
 SQUARE_FEET_PER_SQUARE_METRE = 10.76391041671
 
@@ -60,9 +61,10 @@ class Case:
         tasks: The tasks that the manifest lists for it.
         click: The pixel position that picks the pavement of `click_connected_polygon`.
         meters_per_pixel: The side of a square with one pixel's ground area.
-        review_status: `reviewed_gold`, `guide` or `unlabelled`.
+        review_status: `reviewed_gold`, `reviewed_private`, `guide` or `unlabelled`.
         image_path: The aerial image, if the dataset names one.
         site: The place that it shares with other cases. Intervals treat a site as one unit.
+        ignored: Ground that counts in no metric. It is already taken from the gold and the stalls.
     """
 
     case_id: str
@@ -81,6 +83,17 @@ class Case:
     scope: Gold | None
     stalls: StallGold
     site: str | None = None
+    ignored: Ignored | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.width, self.height, self.georeference)
+
+    @property
+    def counted_click(self) -> Point | None:
+        """The click, unless it is on ignored ground."""
+        waived = self.click and self.ignored and self.ignored.region.covers(self.click)
+        return None if waived else self.click
 
     def square_feet(self, pixels: float) -> float | None:
         """An area in pixels as square feet of ground; None if the pixel size is unknown."""
@@ -91,17 +104,15 @@ class Case:
 
 def target_of(case: Case, task: str) -> Target:
     """The gold area of a task, and the click that an answer must hold."""
+    click, region = case.counted_click, case.pavement.region
     if task == Task.SCOPE_POLYGON and case.scope is not None:
-        in_scope = case.click is not None and case.scope.region.covers(case.click)
-        return Target(case.scope, case.click if in_scope else None)
-    region = case.pavement.region
-    if not region.area:
+        return Target(case.scope, click if click and case.scope.region.covers(click) else None)
+    if not region.area or click != case.click:
         return Target(case.pavement, None)
     if task != Task.CLICK_CONNECTED_POLYGON or case.pavement.written or len(region.polygons) == 1:
-        return Target(case.pavement, case.click)
-    for polygon in region.polygons:
-        if case.click is not None and (part := Region.of(polygon)).covers(case.click):
-            return Target(Gold(part), case.click)
+        return Target(case.pavement, click)
+    if click and (part := region.part_at(click)):
+        return Target(Gold(part), click)
     raise InputError(
         f"case {case.case_id}: its gold has {len(region.polygons)} parts and no click on one; "
         f"{task} needs that click"

@@ -61,6 +61,11 @@ class AreaResult(msgspec.Struct, frozen=True, kw_only=True):
     app_valid: bool | None = None
     conventions: Conventions = DEFAULT_CONVENTIONS
     site: str | None = None
+    latency_source: str | None = None
+    tp_px: Number | None = None
+    fp_px: Number | None = None
+    fn_px: Number | None = None
+    ignored_px: Number | None = None
 
 
 class StallResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -94,6 +99,7 @@ class StallResult(msgspec.Struct, frozen=True, kw_only=True):
     app_valid: bool | None = None
     conventions: Conventions = DEFAULT_CONVENTIONS
     site: str | None = None
+    latency_source: str | None = None
 
 
 Result = AreaResult | StallResult
@@ -135,6 +141,11 @@ class AreaSummary(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     median_edge_p95_m: Number | None = None
     island_precision: Number | None = None
     island_recall: Number | None = None
+    pooled_iou: Number | None = None
+    pooled_precision: Number | None = None
+    pooled_recall: Number | None = None
+    pooled_dice: Number | None = None
+    latency_source: str | None = None
     intervals: dict[str, Estimate] = {}
     by_track: "dict[str, AreaSummary]" = {}
     by_gsd_tier: "dict[str, AreaSummary]" = {}
@@ -168,6 +179,7 @@ class StallSummary(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     valid_predictions: Count | None = None
     app_valid_cases: Count = 0
     app_valid_rate: Number | None = None
+    latency_source: str | None = None
     intervals: dict[str, Estimate] = {}
     by_track: "dict[str, StallSummary]" = {}
     by_gsd_tier: "dict[str, StallSummary]" = {}

@@ -15,11 +15,11 @@ from pavebench.io.text import PathLike
 from pavebench.leaderboard.entries import Entry
 from pavebench.leaderboard.frontiers import PRICES, Price, chart_points, frontier, left_out
 from pavebench.leaderboard.standings import Ranking, Standing, rank
-from pavebench.pooling import is_valid
+from pavebench.pooling import is_valid, latency_source
 from pavebench.records.results import AreaSummary, StallSummary
 from pavebench.records.settings import DEFAULT_RESAMPLING, Resampling
 from pavebench.reporting.pages import data_uri, encoded, render
-from pavebench.reporting.tables import dollars, interval, number, pass_rate_sentence, seconds, share
+from pavebench.reporting.tables import badge_facts, dollars, interval, number, seconds, share
 from pavebench.scoring.metrics import Kind
 
 _TITLES: dict[Kind, str] = {"area": "Paved-area takeoff", "stalls": "Stall counting"}
@@ -30,7 +30,8 @@ _RULES = (
     "count error, with repeated tries averaged first. The intervals are at {confidence:g}%, over "
     "sites or cases. To test a difference, use pavebench compare. The INSTANT badge takes "
     "full_auto, a p95 latency of at most 10 s, and passes on 90% of at least 20 reviewed cases in "
-    "two GSD tiers. Automation, latency and cost are as each submitter declares them."
+    "two GSD tiers. Automation and cost are as each submitter declares them, and so is "
+    "latency unless its source is shown as measured."
 )
 
 
@@ -81,7 +82,7 @@ def _notes(ranking: Ranking) -> Iterator[str]:
         if ranking.kind == "area" and badge.unmet:
             yield f"No badge for {run.system}: {'; '.join(badge.unmet)}."
         if ranking.kind == "area" and badge.earned:
-            yield f"Badge for {run.system}. {pass_rate_sentence(badge)}"
+            yield f"Badge for {run.system}. {badge_facts(badge)}"
         if reason := left_out(standing):
             yield f"Not charted, {run.system}: {reason}"
         elif run.frontier_note:
@@ -143,6 +144,7 @@ def _cells(standing: Standing, track: str) -> dict[str, str]:
         "App-valid": share(summary.app_valid_rate),
         "p50 latency": seconds(summary.p50_latency_ms),
         "Notes": run.notes or "",
+        "Latency source": latency_source(standing.rows) or "-",
     }
 
 

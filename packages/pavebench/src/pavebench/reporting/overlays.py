@@ -13,16 +13,19 @@ from PIL import Image
 
 from pavebench.geometry.arrays import Flags, Floats, Shapes
 from pavebench.geometry.polygons import Region
-from pavebench.geometry.runs import Runs, paint
+from pavebench.geometry.runs import Runs
 from pavebench.records.cases import Case, Target
 from pavebench.records.predictions import Stalls
-from pavebench.scoring.islands import mask_islands, polygon_islands
-from pavebench.scoring.stalls import case_matches
+from pavebench.scoring.areas import counted_part
+from pavebench.scoring.edges import clear_of
+from pavebench.scoring.islands import Islands, compare_islands
+from pavebench.scoring.stalls import case_matches, counted_stalls
 
 YELLOW, VERMILION, SKY, GREEN, PURPLE = "#f0e442", "#d55e00", "#56b4e9", "#009e73", "#cc79a7"
-_BACKDROP, _PAVEMENT = "#30353a", "#7b838b"
-_LEGEND_INCHES = 0.62
+_BACKDROP, _PAVEMENT, _IGNORED = "#30353a", "#7b838b", "#c4cad0"
+_LEGEND_INCHES = 0.72
 _MOST_MARKS = 2000
+_MOST_ISLANDS = 20
 
 
 class _Canvas:
@@ -51,6 +54,11 @@ class _Canvas:
         if image is not None:
             box = (*self.low.tolist(), *self.high.tolist())
             self._show(np.asarray(image.resize(tuple(self.cells), box=box, reducing_gap=2)))
+        if case.ignored:
+            stripes = np.indices(self.cells[::-1]).sum(axis=0) % 14 < 4
+            hidden = self.sampled(case.ignored.region)
+            self.fill(hidden, "black", 0.35)
+            self.fill(hidden & stripes, _IGNORED, 0.8, "ignored")
 
     def sampled(self, area: Region | Runs) -> Flags:
         """Which cells of the view an area covers."""
@@ -59,10 +67,8 @@ class _Canvas:
         if isinstance(area, Runs):
             centres = (self.low[k] + (np.arange(self.cells[k]) + 0.5) * step[k] for k in (1, 0))
             return area.sample(*(each.astype(np.int64) for each in centres))
-        none = np.empty(0, np.int64)
         edges = (area.outline - np.tile(self.low, 2)) / np.tile(step, 2)
-        starts, stops, _ = paint(edges, np.zeros(len(edges), int), Runs(width, height, none, none))
-        return Runs(width, height, starts, stops).sample(np.arange(height), np.arange(width))
+        return Runs.painted(edges, width, height).array()
 
     def fill(self, cells: Flags, colour: str, alpha: float, label: str | None = None) -> None:
         rgba = (np.array(to_rgba(colour, alpha)) * 255).astype(np.uint8)
@@ -97,7 +103,7 @@ class _Canvas:
         self.figure.legend(
             handles=handles,
             loc="lower center",
-            ncols=4,
+            ncols=3 if any("largest" in str(each.get_label()) for each in handles) else 4,
             fontsize=9,
             facecolor=_BACKDROP,
             labelcolor="white",
@@ -112,10 +118,14 @@ class _Canvas:
 
 
 def area_figure(
-    case: Case, image: Image.Image | None, target: Target, answer: Region | Runs
+    case: Case,
+    image: Image.Image | None,
+    target: Target,
+    answer: Region | Runs,
+    least_island_m2: float,
 ) -> Figure:
     """Missed and extra pavement, and islands by whether they found a partner."""
-    gold = target.gold.region
+    gold, answer = target.gold.region, counted_part(case, answer)
     outline = answer.outline if isinstance(answer, Region) else answer.outline()
     canvas = _Canvas(case, image, np.concatenate([gold.outline, outline]).reshape(-1, 2))
     true, predicted = canvas.sampled(gold), canvas.sampled(answer)
@@ -123,19 +133,40 @@ def area_figure(
         canvas.fill(true & predicted, _PAVEMENT, 1, "agreed")
     canvas.fill(true & ~predicted, VERMILION, 0.7, "missed")
     canvas.fill(predicted & ~true, SKY, 0.7, "extra")
-    canvas.lines(gold.outline, YELLOW, "gold outline")
+    canvas.lines(clear_of(gold.outline, case.ignored), YELLOW, "gold outline")
 
-    matches, predicted_islands = _islands(gold, answer)
-    gold_islands = _inner_points(gold.islands)
-    canvas.marks(gold_islands[list(matches)], "o", GREEN, "island matched")
-    canvas.marks(_except(gold_islands, list(matches)), "X", "black", "island missed", 50)
-    canvas.marks(_except(predicted_islands, [*matches.values()]), "^", PURPLE, "false island", 50)
+    islands = compare_islands(case, gold, answer, least_island_m2)
+    overlap, matches = islands.overlap, islands.overlap.matches()
+    true_points, matched = (
+        _inner_points(islands.gold),
+        np.isin(range(len(islands.gold)), [*matches]),
+    )
+    invented = ~np.isin(range(len(overlap.predicted_sizes)), [*matches.values()])
+    for points, sizes, chosen, marker, colour, label in (
+        (true_points, overlap.gold_sizes, matched, "o", GREEN, "island matched"),
+        (true_points, overlap.gold_sizes, ~matched, "X", "black", "island missed"),
+        (
+            _predicted_points(islands),
+            overlap.predicted_sizes,
+            invented,
+            "^",
+            PURPLE,
+            "false island",
+        ),
+    ):
+        # A speckled mask has so many islands that their marks would hide the picture.
+        largest = np.argsort(-sizes[chosen], kind="stable")[:_MOST_ISLANDS]
+        some = f" ({_MOST_ISLANDS} largest of {chosen.sum():,})" * bool(
+            chosen.sum() > _MOST_ISLANDS
+        )
+        canvas.marks(points[chosen][largest], marker, colour, label + some, 45)
     canvas.marks(np.array([target.click] if target.click else []), "*", YELLOW, "click", 110)
     return canvas.finished()
 
 
 def stall_figure(case: Case, image: Image.Image | None, answer: Stalls) -> Figure:
     """Matched stalls joined to their markers, with the leftovers of both sides."""
+    answer = counted_stalls(case, answer)
     outline, markers, centres = case.pavement.region.outline, case.stalls.markers, answer.centres
     canvas = _Canvas(case, image, np.concatenate([outline[:, :2], markers, centres]))
     canvas.lines(outline, YELLOW, "gold outline")
@@ -158,17 +189,15 @@ def review_figure(case: Case, image: Image.Image | None) -> Figure:
     return canvas.finished()
 
 
-def _islands(gold: Region, answer: Region | Runs) -> tuple[dict[int, int], Floats]:
-    """The matches, and a point in each predicted island."""
-    if isinstance(answer, Region):
-        matches = polygon_islands(gold.islands, answer.islands).matches()
-        return matches, _inner_points(answer.islands)
-    holes, labels = answer.holes()
+def _predicted_points(islands: Islands) -> Floats:
+    """A point in each predicted island."""
+    if not isinstance(islands.predicted, tuple):
+        return _inner_points(islands.predicted)
+    holes, labels = islands.predicted
     sizes = np.bincount(labels)
     middle = np.argsort(labels, kind="stable")[np.cumsum(sizes) - (sizes + 1) // 2]
     y, x = np.divmod(holes.starts[middle], holes.stride)
-    points = np.column_stack([x + holes.lengths[middle] / 2, y + 0.5])
-    return mask_islands(gold.islands, holes, labels).matches(), points
+    return np.column_stack([x + holes.lengths[middle] / 2, y + 0.5])
 
 
 def _inner_points(polygons: Shapes) -> Floats:

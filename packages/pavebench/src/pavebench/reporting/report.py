@@ -64,7 +64,7 @@ def write_report(
         notes=[*scores.warnings, *tables.table_notes(scores)],
         groups=tables.group_tables(scores),
         badge=badge,
-        pass_rate=badge and tables.pass_rate_sentence(badge),
+        pass_rate=badge and tables.badge_facts(badge),
         case_titles=[tables.CASE_COLUMNS[field] for field in cases.header],
         case_rows=cases.rows,
         provenance=scores.provenance,
@@ -111,7 +111,8 @@ def _figure(pair: Pair, settings: Settings) -> Figure | None:
         return overlays.stall_figure(case, _image(case), answer) if case.pixel_size_m else None
     drawn = answer.repaired if isinstance(answer, InvalidPolygon) else answer
     if isinstance(drawn, Runs) or (isinstance(drawn, Region) and drawn.area):
-        return overlays.area_figure(case, _image(case), target_of(case, pair.task), drawn)
+        target = target_of(case, pair.task)
+        return overlays.area_figure(case, _image(case), target, drawn, settings.min_island_area_m2)
     return None
 
 
@@ -150,10 +151,13 @@ def _caption(row: Result) -> str:
 def _answers(scores: Scores) -> Iterator[str]:
     if scores.results:
         area = scores.summary
+        pooled = f"Over all pixels together, the pooled IoU is {number(area.pooled_iou, '.3f')}"
+        pooled += f"{_spread(area.intervals.get('pooledIou'), '.3f')}. "
         yield (
             f"{area.passes:,} of {counted(area.cases, 'area')} pass. The mean IoU, which is the "
             f"overlap with the truth from 0 to 1, is {area.mean_iou:.3f}"
-            f"{_spread(area.intervals.get('meanIou'), '.3f')}. To pass, an area needs an IoU of "
+            f"{_spread(area.intervals.get('meanIou'), '.3f')}. "
+            f"{pooled * (area.pooled_iou is not None)}To pass, an area needs an IoU of "
             f"{MIN_IOU}, a size within {MAX_AREA_DELTA:.0%}, the clicked point and, for a "
             "polygon, about the right number of islands."
         )

@@ -26,6 +26,10 @@ CASE_COLUMNS = {
     "missed_sqft": "Missed (sq ft)",
     "extra_sqft": "Extra (sq ft)",
     "edge_f_score": "Edge F-score",
+    "tp_px": "Agreed (px)",
+    "fp_px": "Extra (px)",
+    "fn_px": "Missed (px)",
+    "ignored_px": "Ignored (px)",
     "gt_cutout_count": "True islands",
     "pred_cutout_count": "Predicted islands",
     "islands_matched": "Matched islands",
@@ -61,7 +65,7 @@ def group_tables(scores: Scores) -> list[Table]:
 
 
 def table_notes(scores: Scores) -> list[str]:
-    """Why intervals are missing, or may be too narrow."""
+    """Why intervals are missing or may be too narrow, and what a pooled score hides."""
     labels: dict[str, list[str]] = {}
     summaries: dict[Kind, Summary | None] = {"area": scores.summary, "stalls": scores.stall_summary}
     for kind, summary in summaries.items():
@@ -69,16 +73,26 @@ def table_notes(scores: Scores) -> list[str]:
             estimate = summary.intervals.get(metric.key) if summary else None
             for warning in estimate.warnings if estimate else ():
                 labels.setdefault(warning, []).append(metric.label)
-    return [f"{some_of(names)}: {warning}" for warning, names in labels.items()]
+    notes = [f"{some_of(names)}: {warning}" for warning, names in labels.items()]
+    if len(scores.summary.by_gsd_tier) > 1 and scores.summary.pooled_iou is not None:
+        notes.append(
+            "the cases span several resolutions, and pooled scores weigh every pixel alike, "
+            "whatever its ground size; see the table by resolution, or `byGsdTier` in the JSON"
+        )
+    return notes
 
 
-def pass_rate_sentence(badge: Badge) -> str:
-    """How sure the pass rate is. The badge itself looks only at the observed share."""
-    rate = badge.pass_rate
-    if rate is None:
-        return ""
-    spread = "" if rate.low is None else f" (95% interval {interval(rate, '.1%')})"
-    return f"The pass rate on reviewed cases is {share(rate.value)}{spread}."
+def badge_facts(badge: Badge) -> str:
+    """How sure the pass rate is, and who timed the system. Neither decides the badge."""
+    facts = []
+    if rate := badge.pass_rate:
+        spread = "" if rate.low is None else f" (95% interval {interval(rate, '.1%')})"
+        facts.append(f"The pass rate on reviewed cases is {share(rate.value)}{spread}.")
+    if source := badge.latency_source:
+        facts.append(
+            f"Latency was {source.replace('mixed', 'partly measured and partly declared')}."
+        )
+    return " ".join(facts)
 
 
 def case_rows(scores: Scores) -> Table:
@@ -104,7 +118,8 @@ def _summary_table(title: str, kind: Kind, summary: Summary) -> Table:
             better = "higher" if metric.higher_is_better else "lower"
             rows.append([metric.title, number(value, metric.spec), bounds, better])
     latency = f"{seconds(summary.p95_latency_ms)} ({summary.latency_class})"
-    rows.append(["p95 latency", latency, "", "lower"])
+    source = f", {summary.latency_source}" if summary.latency_source else ""
+    rows.append([f"p95 latency{source}", latency, "", "lower"])
     rows.append(["mean cost", dollars(summary.mean_cost_usd), "", "lower"])
     levels = [f"{each.confidence * 100:g}% interval" for each in summary.intervals.values()]
     return Table((title, "Value", levels[0] if levels else "Interval", "Better"), rows)
@@ -118,12 +133,22 @@ def _area_groups(title: str, groups: Mapping[str, AreaSummary]) -> Table:
             f"{group.passes}/{group.cases}",
             f"{group.mean_iou:.3f}",
             interval(group.intervals.get("meanIou"), ".3f"),
+            number(group.pooled_iou, ".3f"),
             number(group.mean_missed_sqft, ",.0f"),
             number(group.mean_extra_sqft, ",.0f"),
         ]
         for name, group in groups.items()
     ]
-    header = (title, "Cases", "Pass", "Mean IoU", "Interval", "Missed (sq ft)", "Extra (sq ft)")
+    header = (
+        title,
+        "Cases",
+        "Pass",
+        "Mean IoU",
+        "Interval",
+        "Pooled IoU",
+        "Missed (sq ft)",
+        "Extra (sq ft)",
+    )
     return Table(header, rows)
 
 

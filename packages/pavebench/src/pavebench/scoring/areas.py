@@ -2,19 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 from msgspec.structs import replace
 
-from pavebench.geometry.arrays import Floats
 from pavebench.geometry.polygons import EMPTY, Region
-from pavebench.geometry.runs import Runs, exact_overlap, paint
+from pavebench.geometry.runs import Runs, exact_overlap
 from pavebench.records.cases import Case, Target, target_of
 from pavebench.records.predictions import NO_BOUNDARY, AreaAnswer, Failure, InvalidPolygon
 from pavebench.records.results import AreaResult
 from pavebench.records.settings import Settings
-from pavebench.scoring.edges import edge_quality
-from pavebench.scoring.islands import IslandOverlap, mask_islands, polygon_islands
+from pavebench.scoring.edges import clear_of, edge_quality
+from pavebench.scoring.islands import compare_islands
 
 MIN_IOU = 0.86
 MAX_AREA_DELTA = 0.08
@@ -42,13 +40,31 @@ def score_area(case: Case, task: str, answer: AreaAnswer, settings: Settings) ->
         return _score_invalid(case, task, answer, settings)
     if isinstance(answer, Failure):
         return _failed(case, task, answer, settings)
+    answer = counted_part(case, answer)
     if isinstance(answer, Region) and not answer.area and target.gold.region.area:
         return _failed(case, task, NO_BOUNDARY, settings)
     return _measured(case, task, target, answer, settings)
 
 
+def counted_part(case: Case, area: Region | Runs) -> Region | Runs:
+    """What is left of an answer without the ignored ground."""
+    if case.ignored is None:
+        return area
+    return (
+        area.minus(case.ignored.pixels) if isinstance(area, Runs) else case.ignored.taken_from(area)
+    )
+
+
+def gold_pixels(case: Case, gold: Region) -> Runs:
+    """The gold as a mask sees it: the counted pixels whose centres it holds."""
+    pixels = Runs.painted(gold.outline, case.width, case.height)
+    return pixels.minus(case.ignored.pixels) if case.ignored else pixels
+
+
 def _score_invalid(case: Case, task: str, answer: InvalidPolygon, settings: Settings) -> AreaResult:
     target, repaired = target_of(case, task), answer.repaired
+    if repaired and case.ignored:
+        repaired = case.ignored.taken_from(repaired)
     if repaired and settings.repair:
         result = replace(_measured(case, task, target, repaired, settings), repaired=answer.reason)
     else:
@@ -80,14 +96,23 @@ def _failed(case: Case, task: str, failure: Failure, settings: Settings) -> Area
 def _measured(
     case: Case, task: str, target: Target, answer: Region | Runs, settings: Settings
 ) -> AreaResult:
-    gold = target.gold.region
-    overlap, islands, outline = _compared(gold, answer)
-    edges = edge_quality(gold.outline, outline, case.pixel_size_m, settings.edge_tolerance_m)
-    expected, predicted = len(gold.islands), len(islands.predicted_sizes)
+    gold, ignored, click = target.gold.region, case.ignored, target.click
+    if isinstance(answer, Region):
+        overlap, outline = _polygon_overlap(gold, answer), clear_of(answer.outline, ignored)
+        ignored_area = ignored.area if ignored else 0.0
+    else:
+        hidden = ignored.pixels if ignored else None
+        overlap, outline = _mask_overlap(gold_pixels(case, gold), answer), answer.outline(hidden)
+        ignored_area = float(hidden.area) if hidden else 0.0
+        click = None if click and hidden and hidden.covers(click) else click
+    true_outline, tolerance = clear_of(gold.outline, ignored), settings.edge_tolerance_m
+    edges = edge_quality(true_outline, outline, case.pixel_size_m, tolerance, ignored)
+    true_islands, _, islands = compare_islands(case, gold, answer, settings.min_island_area_m2)
+    expected, predicted = len(true_islands), len(islands.predicted_sizes)
     found, matched = islands.found(), len(islands.matches())
-    island_areas = shapely.area(gold.islands)
+    island_areas = shapely.area(true_islands)
     delta = abs(overlap.predicted - gold.area) / gold.area if gold.area else float(answer.area > 0)
-    has_click = target.click is None or answer.covers(target.click)
+    has_click = click is None or answer.covers(click)
     # A mask's speckle would count as islands, so only polygons must get their number right.
     counted_well = isinstance(answer, Runs) or abs(predicted - expected) <= MAX_CUTOUT_MISCOUNT
     close = overlap.iou >= MIN_IOU - _ROUNDING and delta <= MAX_AREA_DELTA + _ROUNDING
@@ -118,17 +143,16 @@ def _measured(
         island_precision=matched / predicted if predicted else None,
         island_recall=matched / expected if expected else None,
         iou_area=_area_iou(gold, answer) if isinstance(answer, Runs) else None,
+        tp_px=overlap.shared,
+        fp_px=overlap.predicted - overlap.shared,
+        fn_px=overlap.gold - overlap.shared,
+        ignored_px=ignored_area,
     )
 
 
-def _compared(gold: Region, answer: Region | Runs) -> tuple[_Overlap, IslandOverlap, Floats]:
-    if isinstance(answer, Region):
-        islands = polygon_islands(gold.islands, answer.islands)
-        return _polygon_overlap(gold, answer), islands, answer.outline
-    starts, stops, _ = paint(gold.outline, np.zeros(len(gold.outline), np.int64), answer)
-    shared = answer.overlaps(starts, stops)[2].sum()
-    overlap = _Overlap(float((stops - starts).sum()), float(answer.area), float(shared))
-    return overlap, mask_islands(gold.islands, *answer.holes()), answer.outline()
+def _mask_overlap(gold: Runs, answer: Runs) -> _Overlap:
+    shared = answer.overlaps(gold.starts, gold.stops)[2].sum()
+    return _Overlap(float(gold.area), float(answer.area), float(shared))
 
 
 def _polygon_overlap(gold: Region, answer: Region) -> _Overlap:

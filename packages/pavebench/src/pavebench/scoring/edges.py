@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pavebench.geometry.arrays import Floats
+from pavebench.geometry.arrays import Flags, Floats, Indices
+from pavebench.geometry.ignored import TOUCHING, Ignored
 from pavebench.scoring.nearest import sample_distances
 
 _ROUNDING = 1e-9
@@ -16,12 +17,17 @@ class EdgeQuality(NamedTuple):
 
 
 def edge_quality(
-    gold: Floats, predicted: Floats, pixel_size_m: tuple[float, float] | None, tolerance_m: float
+    gold: Floats,
+    predicted: Floats,
+    pixel_size_m: tuple[float, float] | None,
+    tolerance_m: float,
+    ignored: Ignored | None = None,
 ) -> EdgeQuality:
     """The F-score of outline within the tolerance, and the larger one-way 95th percentile.
 
     Outlines are rows `x0, y0, x1, y1` in pixels. Both values are None without a pixel size.
     Two empty outlines agree fully; one alone gives an F-score of 0 and no distance.
+    The edges lie outside `ignored`, and their pieces within 1 px of it are not measured.
 
     >>> lower, upper = np.array([[0.0, 0, 9, 0]]), np.array([[0.0, 2, 9, 2]])
     >>> edge_quality(lower, upper, (0.25, 0.25), tolerance_m=0.5)
@@ -29,28 +35,59 @@ def edge_quality(
     """
     if pixel_size_m is None:
         return EdgeQuality(None, None)
-    if not len(gold) or not len(predicted):
-        return EdgeQuality(0.0, None) if len(gold) or len(predicted) else EdgeQuality(1.0, 0.0)
+    true, drawn = _Outline.of(gold, ignored), _Outline.of(predicted, ignored)
+    if not true.exists or not drawn.exists:
+        return EdgeQuality(0.0, None) if true.exists or drawn.exists else EdgeQuality(1.0, 0.0)
     scale = np.tile(pixel_size_m, 2)
-    precision, outward = _one_way(predicted, gold, scale, tolerance_m)
-    recall, inward = _one_way(gold, predicted, scale, tolerance_m)
+    precision, outward = _one_way(drawn, true.edges, scale, tolerance_m)
+    recall, inward = _one_way(true, drawn.edges, scale, tolerance_m)
     return EdgeQuality(f_score(precision, recall), max(outward, inward))
+
+
+def clear_of(edges: Floats, ignored: Ignored | None) -> Floats:
+    """The edges whose midpoints do not touch ignored ground. None of them may lie inside it."""
+    if ignored is None:
+        return edges
+    whole = np.ones(len(edges), np.int64)
+    return edges[sample_distances(edges, whole, ignored.region.outline) > TOUCHING]
 
 
 def f_score(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def _one_way(edges: Floats, other: Floats, scale: Floats, tolerance: float) -> tuple[float, float]:
-    """The share of `edges` within the tolerance of `other`, and their 95th percentile distance.
+class _Outline(NamedTuple):
+    """Edges, the number of pieces that each is cut into, and which pieces are measured."""
 
-    A sample weighs the length that it stands for, so crowding vertices somewhere gains nothing.
+    edges: Floats
+    counts: Indices
+    measured: Flags | slice
+
+    @classmethod
+    def of(cls, edges: Floats, ignored: Ignored | None) -> "_Outline":
+        counts = np.maximum(np.ceil(_lengths(edges) - _ROUNDING), 1).astype(np.int64)
+        if ignored is None:
+            return cls(edges, counts, slice(None))
+        room = sample_distances(edges, counts, ignored.region.outline)
+        return cls(edges, counts, room > 1 + _ROUNDING)
+
+    @property
+    def exists(self) -> bool:
+        return bool(len(self.edges) if isinstance(self.measured, slice) else self.measured.any())
+
+
+def _one_way(
+    outline: _Outline, other: Floats, scale: Floats, tolerance: float
+) -> tuple[float, float]:
+    """The share of an outline within the tolerance of `other`, and its 95th percentile distance.
+
+    A piece weighs its length, so crowding vertices somewhere gains nothing.
     """
-    counts = np.maximum(np.ceil(_lengths(edges) - _ROUNDING), 1).astype(np.int64)
+    edges, counts, measured = outline
     in_metres = edges * scale
-    distances = sample_distances(in_metres, counts, other * scale)
+    distances = sample_distances(in_metres, counts, other * scale)[measured]
     order = np.argsort(distances)
-    covered = np.cumsum(np.repeat(_lengths(in_metres) / counts, counts)[order])
+    covered = np.cumsum(np.repeat(_lengths(in_metres) / counts, counts)[measured][order])
     near = np.count_nonzero(distances <= tolerance + _ROUNDING)
     rank = np.searchsorted(covered, (0.95 - _ROUNDING) * covered[-1])
     return float(covered[near - 1] / covered[-1]) if near else 0.0, float(distances[order[rank]])

@@ -1,13 +1,15 @@
 """Which gold islands an answer found, and which islands pair up."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from pavebench.geometry.arrays import Flags, Floats, Indices, Shapes
-from pavebench.geometry.polygons import ring_edges
+from pavebench.geometry.polygons import Region, ring_edges
 from pavebench.geometry.runs import Runs, paint
+from pavebench.records.cases import Case
 
 _HALF = 0.5 - 1e-12  # exactly half must count, however it was rounded
 
@@ -35,6 +37,36 @@ class IslandOverlap:
         gold, predicted = self.gold_index[close].tolist(), self.predicted_index[close].tolist()
         partners = dict(zip(predicted, gold, strict=True))
         return {gold: predicted for predicted, gold in partners.items()}
+
+
+class Islands(NamedTuple):
+    """The islands that count. Those of a mask are its holes, and the island of each run."""
+
+    gold: Shapes
+    predicted: Shapes | tuple[Runs, Indices]
+    overlap: IslandOverlap
+
+
+def compare_islands(case: Case, gold: Region, answer: Region | Runs, least_m2: float) -> Islands:
+    """Leave out islands that are too small, or that reach ignored ground and so are not known."""
+    side, ignored = case.meters_per_pixel, case.ignored
+    least = least_m2 / side**2 * (1 - 1e-9) if side else 0
+
+    def counted(islands: Shapes) -> Shapes:
+        large = islands[shapely.area(islands) >= least] if least else islands
+        return large[~ignored.touches(large)] if ignored else large
+
+    true = counted(gold.islands)
+    if isinstance(answer, Region):
+        predicted = counted(answer.islands)
+        return Islands(true, predicted, polygon_islands(true, predicted))
+    holes, labels = answer.holes()
+    if least or ignored:
+        kept = _totals(labels, holes.lengths, 0) >= least
+        if ignored:
+            kept[labels[holes.overlaps(ignored.pixels.starts, ignored.pixels.stops)[1]]] = False
+        holes, labels = holes.select(kept[labels]), (np.cumsum(kept) - 1)[labels[kept[labels]]]
+    return Islands(true, (holes, labels), mask_islands(true, holes, labels))
 
 
 def polygon_islands(gold: Shapes, predicted: Shapes) -> IslandOverlap:

@@ -62,6 +62,17 @@ def _square_feet_off(row: AreaResult) -> float | None:
     )
 
 
+def _pooled(name: str, label: str, hits: int, extra: int, missed: int, **rest: Any) -> Metric:
+    """A ratio of pixel counts: the weighted hits over themselves plus the weighted errors."""
+
+    def parts(row: AreaResult) -> tuple[float, float] | None:
+        if row.tp_px is None or row.fp_px is None or row.fn_px is None:
+            return None
+        return hits * row.tp_px, hits * row.tp_px + extra * row.fp_px + missed * row.fn_px
+
+    return Metric(name, label, parts, pooling="ratio", **rest)
+
+
 _area_error, _count_error = attrgetter("area_delta_pct"), attrgetter("abs_count_error_pct")
 _SHARE: dict[str, Any] = {"spec": ".1%", "reported": "value"}
 _SQUARE_FEET: dict[str, Any] = {"unit": "sq ft", "spec": ",.0f", "reported": "value"}
@@ -72,6 +83,10 @@ _COUNT: dict[str, Any] = {"kind": "stalls", "unit": "%", "spec": ".1f"}
 METRICS = [
     Metric("meanIou", "mean IoU", attrgetter("iou")),
     Metric("passRate", "pass rate", _passed, is_rate=True, spec=".1%"),
+    _pooled("pooledIou", "pooled IoU", hits=1, extra=1, missed=1),
+    _pooled("pooledPrecision", "pooled precision", hits=1, extra=1, missed=0, reported="interval"),
+    _pooled("pooledRecall", "pooled recall", hits=1, extra=0, missed=1, reported="interval"),
+    _pooled("pooledDice", "pooled Dice", hits=2, extra=1, missed=1, reported="interval"),
     _error("meanAreaDeltaPct", "mean area error", _area_error, spec=".1%"),
     _error(
         "medianAreaDeltaPct",

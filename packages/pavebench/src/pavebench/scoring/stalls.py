@@ -29,6 +29,7 @@ def score_stall_count(case: Case, answer: Stalls | Failure) -> StallResult:
         return replace(
             _counted(case, 0), passed=False, error=answer.code, error_detail=answer.detail
         )
+    answer = counted_stalls(case, answer)
     result = _counted(case, answer.count)
     markers = case.stalls.markers
     if not len(markers) or not len(answer.centres):
@@ -50,6 +51,14 @@ def score_stall_count(case: Case, answer: Stalls | Failure) -> StallResult:
         median_location_error_m=float(np.median(distances)) if len(distances) else None,
         total_distance_m=float(np.sort(distances).sum()),
     )
+
+
+def counted_stalls(case: Case, answer: Stalls) -> Stalls:
+    """Drop the stalls on ignored ground, and lower the count by as many."""
+    if case.ignored is None:
+        return answer
+    hidden = case.ignored.holds(answer.centres)
+    return Stalls(max(answer.count - int(hidden.sum()), 0), answer.centres[~hidden])
 
 
 def case_matches(case: Case, answer: Stalls) -> StallMatches:
