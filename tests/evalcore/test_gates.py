@@ -82,3 +82,8 @@ def test_tolerances():
 def test_a_bad_gate_is_refused(texts, cause):
     with pytest.raises(ValueError, match=cause):
         validate_gate(parse_tolerances(texts), ["a", "b"], strict=True)
+
+
+def test_a_sentence_names_six_checks_and_counts_the_rest():
+    checks = [check(5, name, tolerance=None) for name in "abcdefg"]
+    assert Gate(checks).headline().endswith("worse on a, b, c, d, e, f and 1 more.")

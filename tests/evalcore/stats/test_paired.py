@@ -89,3 +89,14 @@ def test_a_verdict_takes_both_the_interval_and_the_test():
     chance = replace(clear, p_value=0.06)
     verdicts = [correct_family([each])[0].verdict for each in (clear, wide, chance)]
     assert verdicts == [Verdict.BETTER, *[Verdict.NO_DEMONSTRATED_DIFFERENCE] * 2]
+
+
+def test_random_swaps_set_the_smallest_p_value():
+    found = compare(np.zeros(40), np.arange(1, 41), resamples=99)
+    assert found.p_value == found.p_floor == 0.01
+
+
+def test_each_metric_of_a_swap_test_gets_its_own_p_value():
+    steps = np.array([[1, 1], [1, -1], [1, 1], [1, -1]])
+    p_values = swap_test(lambda swaps: (1 - 2 * swaps) @ steps, Units.each_case("case", 4))
+    assert p_values.tolist() == [0.125, 1]

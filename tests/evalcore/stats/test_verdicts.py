@@ -254,6 +254,25 @@ def test_quantiles_take_their_variance_from_the_bootstrap():
         assert ends(check.worsening) == pytest.approx(expected)
 
 
+def test_equal_seeds_give_what_one_of_them_gives():
+    sides = np.random.default_rng(0).normal(size=(2, 30))
+    once, twice = ([Quantile([x] * n, cases(30), 0.5) for x in sides] for n in (1, 2))
+    first, second = (judge([Contrast("m", *x, higher_is_better=False)])[0] for x in (once, twice))
+    assert ends(first.worsening) == pytest.approx(ends(second.worsening))
+
+
+def test_two_seeds_average_their_intervals():
+    rows = np.random.default_rng(0).normal(size=(2, 30))
+    each = [ends(estimate(Mean(row, cases(30)))) for row in rows]
+    assert ends(estimate(Mean(rows, cases(30)))) == pytest.approx(np.mean(each, axis=0))
+
+
+def test_an_unchanged_quantile_has_no_spread():
+    same = Quantile(range(30), cases(30), 0.5)
+    [check] = judge([Contrast("m", same, same, higher_is_better=False)])
+    assert (check.outcome, check.worsening.method) == ("within_tolerance", "no_spread")
+
+
 def test_a_quantile_warns_when_its_interval_reaches_the_last_value():
     assert "too few cases" in estimate(Quantile(range(10), cases(10), 0.9)).warnings[0]
     assert not estimate(Quantile(range(100), cases(100), 0.9)).warnings
@@ -326,13 +345,16 @@ def test_letters_start_at_the_best_system(higher_is_better, expected):
     assert not ranking.is_fraction
 
 
-def test_a_plan_has_the_power_of_the_gate():
-    trials, power = plan_trials(0.95, 0.55)
+@pytest.mark.parametrize("confidence", [0.95, 0.6])
+def test_a_plan_has_the_power_of_the_gate(confidence):
+    trials, power = plan_trials(0.95, 0.55, confidence=confidence)
     lost, won, found = 0.95 * 0.6, 0.05 * 0.4, 0.0
     for losses, wins in ((a, b) for a in range(trials + 1) for b in range(trials + 1 - a)):
         counts = [losses, wins, trials - losses - wins]
         sides = np.repeat([[0, 1, 0], [1, 0, 0]], counts, axis=1)
-        if one(*sides, sample={"is_rate": True}).outcome is Outcome.WORSE:
+        both = (Mean(side, cases(trials), is_rate=True) for side in sides)
+        [check] = judge([Contrast("m", *both, higher_is_better=False)], confidence=confidence)
+        if check.outcome is Outcome.WORSE:
             found += stats.multinomial.pmf(counts, trials, [lost, won, 1 - lost - won])
     assert found == pytest.approx(power)
     assert plan_trials(1, 1) == (4, 1)
