@@ -1,17 +1,31 @@
 """Small inputs, and a comparison for nested results."""
 
 import json
+import pickle
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sospa_eval as se
+from tests.support.shared import shared_path
 
+GOLDEN = Path(__file__).with_name("golden")
 LINE = [[0.0, 0.0], [10.0, 0.0]]
 RING = [[2.0, 3.0], [6.2, 3.0], [6.2, 6.1], [2.0, 6.1], [2.0, 3.0]]
 ONE_CLASS = {"divider": 0}
 NAMES = ("divider", "ped_crossing", "boundary")
+
+
+def golden_folder(name):
+    """The small sets are in the repository, and the large ones beside it."""
+    return shared_path(f"golden/map-benchmarks/{name}") if "large" in name else GOLDEN / name
+
+
+def pickled(path, content):
+    path.write_bytes(pickle.dumps(content))
+    return path
 
 
 def assert_close(actual, expected, tolerance=1e-9):

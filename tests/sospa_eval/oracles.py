@@ -39,12 +39,13 @@ def opened(line):
     return line[:-1] if is_ring(line) else line
 
 
-def ordered_distances(pred, truth):
-    """The distance matrix under each ordering of the prediction."""
-    distances = cdist(opened(pred), opened(truth)).tolist()
-    for start in range(len(distances) if is_ring(pred) or is_ring(truth) else 1):
-        rotated = distances[start:] + distances[:start]
-        yield from (rotated, rotated[::-1])
+def ordered_distances(pred, truth, directed=False):
+    """The table of distances for each ordering of the prediction that is tried."""
+    ours, theirs = opened(pred), opened(truth)
+    for start in range(len(ours) if is_ring(pred) or is_ring(truth) else 1):
+        turned = np.roll(ours, -start, axis=0)
+        for ordering in [turned] if directed else [turned, turned[::-1]]:
+            yield cdist(ordering, theirs).tolist()
 
 
 def chamfer(pred, truth):
@@ -52,7 +53,7 @@ def chamfer(pred, truth):
     return (distances.min(axis=1).mean() + distances.min(axis=0).mean()) / 2
 
 
-def frechet(pred, truth):
+def frechet(pred, truth, directed=False):
     def walk(distances):
         table = {(-1, -1): 0}
         for i, row in enumerate(distances):
@@ -61,10 +62,10 @@ def frechet(pred, truth):
                 table[i, j] = max(distance, min(table.get(step, math.inf) for step in steps))
         return table[i, j]
 
-    return min(map(walk, ordered_distances(pred, truth)))
+    return min(map(walk, ordered_distances(pred, truth, directed)))
 
 
-def sospa(pred, truth, cutoff):
+def sospa(pred, truth, cutoff, directed=False):
     """The raw cost, the number of point pairs and their summed distance."""
     gap = cutoff / 2
 
@@ -85,7 +86,7 @@ def sospa(pred, truth, cutoff):
 
     if cdist(opened(pred), opened(truth)).min() >= cutoff:
         return gap * (len(opened(pred)) + len(opened(truth))), 0, 0.0
-    return min(map(edit, ordered_distances(pred, truth)), key=lambda outcome: outcome[0])
+    return min(map(edit, ordered_distances(pred, truth, directed)), key=lambda outcome: outcome[0])
 
 
 def divisor(norm, unpaired, cost):

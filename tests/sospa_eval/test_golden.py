@@ -14,12 +14,13 @@ from sospa_eval.scoring.candidates import same_scene_and_class
 from sospa_eval.scoring.chamfer import nearest_by_chamfer
 from sospa_eval.scoring.frechet import nearest_by_frechet
 from sospa_eval.scoring.resampling import as_given
-from tests.sospa_eval.helpers import as_submission, assert_close, maptr_layout
+from tests.sospa_eval.helpers import GOLDEN, as_submission, assert_close, maptr_layout
 from tests.support.shared import golden, shared_path
 
 pytestmark = [pytest.mark.kernel, pytest.mark.filterwarnings("ignore::sospa_eval.InputWarning")]
 
-RUNS, CASES = 26, 41
+RUNS = 26
+CASES = json.loads((GOLDEN / "cases.json").read_bytes())
 CATEGORIES = {"divider": 0, "ped_crossing": 1, "boundary": 2}
 
 
@@ -34,7 +35,7 @@ def config_of(record):
 
 
 def test_every_run_and_case_is_covered():
-    assert [len(expected_values()[key]) for key in ("runs", "cases")] == [RUNS, CASES]
+    assert (len(expected_values()["runs"]), expected_values()["cases"]) == (RUNS, CASES)
 
 
 @pytest.mark.parametrize("index", range(RUNS))
@@ -60,9 +61,8 @@ def test_run(index, monkeypatch, tmp_path):
     assert_close(result, run["result"], 1e-6)
 
 
-@pytest.mark.parametrize("index", range(CASES))
-def test_case(index):
-    case = expected_values()["cases"][index]
+@pytest.mark.parametrize("case", CASES)
+def test_case(case):
     assert_close(RUNNERS[case["kind"]](case["input"]), case["expected"], 1e-6)
 
 

@@ -1,5 +1,6 @@
 import sys
 
+import numba
 import pytest
 
 SCORING = "--gts gts.pkl --roi-size 60x30 --resamples 200"
@@ -42,3 +43,15 @@ def test_a_bare_command_prints_the_help(run):
     code, out, _ = run("")
     assert (code, out) == run("-h")[:2]
     assert "Commands:" in out
+
+
+def test_compiling_is_announced_once_and_on_a_terminal_only(run, monkeypatch):
+    def compile_twice(*_):
+        numba.njit(lambda: 1)()
+        numba.njit(lambda: 2)()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sospa_eval.evaluation.batches.score_batch", compile_twice)
+    assert "once" not in run(f"evaluate --preds good.json {SCORING}").err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert run(f"evaluate --preds good.json {SCORING}").err.count("This happens once") == 1

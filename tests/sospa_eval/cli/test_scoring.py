@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import sospa_eval as se
-from tests.sospa_eval.helpers import quietly
+from tests.sospa_eval.helpers import GOLDEN, quietly
 
 EVALUATE = "evaluate --gts gts.pkl --preds good.json --roi-size 60x30"
 
@@ -41,6 +41,8 @@ def test_evaluate_writes_the_originals_file_and_never_overwrites_it(run, tmp_pat
             "--metric sospa --norm NoNorm --greedy",
             {"norm": "NoNorm", "use_optimal_assignment": False},
         ),
+        ("--pred-offset -0.94,0 --spacing 1", {"pred_offset": [-0.94, 0], "spacing": 1}),
+        ("--metric frechet --directed", {"directed": True}),
         ("--gt-axes yx --pred-axes -y,x", {"gt_axes": "yx", "pred_axes": "-y,x"}),
         ("""--categories '{"edge": 2}' --ignore-other-labels""", {"classes": ["edge"]}),
     ],
@@ -59,6 +61,7 @@ def test_flags_are_recorded(run, flags, recorded):
         (f"{EVALUATE} --gts good.json", "swapped"),
         (f"{EVALUATE} --metric hausdorff", "hausdorff"),
         (f"{EVALUATE} --categories divider", "--categories: "),
+        (f"{EVALUATE} --gt-tracks gts.pkl", "only with --consistency"),
         (f"{EVALUATE} --range 30", "two edges"),
         (f"{EVALUATE} --greedy", "--metric sospa"),
         (f"{EVALUATE} --confidence 95", "confidence"),
@@ -152,3 +155,15 @@ def test_slices_are_stored_as_results_are(run):
     printed = json.loads(run(f"{EVALUATE} --by by.json --json").out)
     whole = {key: printed[key] for key in ("mAP", "results")}
     assert printed["details"]["slice_results"] == {"all": whole}
+
+
+def test_consistency_from_the_command_line(run):
+    folder = GOLDEN / "cmap-small"
+    names = {"gts": "gts.pkl", "preds": "submission_vector.json", "groups": "infos_val.pkl"}
+    files = [f"--{flag}={folder / name}" for flag, name in names.items()]
+    flags = "--protocol streammapnet --roi-size 60x30 --consistency --look-back 1"
+    _, out, _ = run(f"evaluate {flags} --output result.json", *files)
+    assert "C-mAP = 0.4845, C-mAP_upper_bound = 0.7376" in out
+    assert "ids from our tracker for the truth" in out
+    assert run("report result.json --worst 1", *files[:2]).code == 0
+    assert "treat 3 groups" in run("compare result.json result.json").out

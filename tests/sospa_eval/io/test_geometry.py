@@ -8,7 +8,7 @@ from msgspec import Raw
 
 import sospa_eval as se
 from sospa_eval.io.geometry import _from_text, read_geometry
-from sospa_eval.io.layouts import Entry, Source
+from sospa_eval.io.sources import Entry, Source
 
 
 def assert_parsed_exactly(numbers):

@@ -11,6 +11,7 @@ import pytest
 
 import sospa_eval as se
 from sospa_eval import limits
+from tests.sospa_eval.evaluation.test_lanes import KEY, one_frame
 from tests.sospa_eval.helpers import LINE, RING, maptr_layout, quietly, scene, write_json
 from tests.support.mutation import damaged_copies
 
@@ -157,3 +158,53 @@ def test_a_small_pickle_that_unfolds_without_end(tmp_path):
     path.write_bytes(pickle.dumps({"results": {"a": scene(line)}}))
     with pytest.raises(se.InputError, match="nested deeper"):
         quietly(GTS, path)
+
+
+POSE = {"e2g_rotation": [1.0, 0, 0, 0], "e2g_translation": np.zeros(3)}
+INFOS = [POSE | {"token": n, "log_id": "d", "location": "x", "map_annos": GTS[n]} for n in GTS]
+TRACKS = {"d": {"instance_ids": [{0: {0: 0}, 1: {0: 1}}, {2: {0: 0}}]}}
+FRAMES = [
+    each
+    | {
+        "scene_name": "d",
+        "local_idx": n,
+        "global_ids": each["labels"],
+        "meta": POSE | {"token": token},
+    }
+    for n, (token, each) in enumerate(PREDS.items())
+]
+LISTED = {each["sample_token"]: each for each in MAPTR_PREDS["results"]}
+LANE_GTS, LANE_PREDS = one_frame()
+CONSISTENCY = se.Settings(protocol="streammapnet", consistency=True)
+OTHER_READERS = {
+    "vad.json": ({"map_results": LISTED}, lambda n: quietly(GTS, n)),
+    "hdmapnet.json": (
+        {"results": {n: LISTED[n]["vectors"] for n in GTS}},
+        lambda n: quietly(GTS, n),
+    ),
+    "maptracker.pickle": (FRAMES, lambda n: se.evaluate(GTS, n, CONSISTENCY)),
+    "maptracker.json": (FRAMES, lambda n: se.evaluate(GTS, n, CONSISTENCY)),
+    "sparsedrive.pickle": ({"infos": INFOS}, lambda n: quietly(n, PREDS)),
+    "infos.pickle": (INFOS, lambda n: se.evaluate(GTS, PREDS, CONSISTENCY, groups=n)),
+    "tracks.pickle": (TRACKS, lambda n: se.evaluate(GTS, FRAMES, CONSISTENCY, gt_tracks=n)),
+    "tracks.json": (TRACKS, lambda n: se.evaluate(GTS, FRAMES, CONSISTENCY, gt_tracks=n)),
+    "slices.json": ({"a": ["x", "y"], "b": "x"}, lambda n: se.analyse(quietly(GTS, PREDS), by=n)),
+    "lanes.pkl": (LANE_GTS, lambda n: quietly(n, LANE_PREDS, protocol="openlanev2")),
+    "lanes.json": (
+        {"results": {"val/1/0": LANE_PREDS[KEY]}},
+        lambda n: quietly(LANE_GTS, n, protocol="openlanev2"),
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore::sospa_eval.InputWarning")
+@pytest.mark.parametrize("name", OTHER_READERS)
+def test_damaged_files_of_other_code_bases(name, tmp_path):
+    (content, read), path = OTHER_READERS[name], tmp_path / name
+    path.write_bytes(ENCODERS[path.suffix[1:]](content))
+    read(path)
+    messages = refusals(path, path.read_bytes(), lambda _: read(path))
+    assert len(messages) > 50
+    assert [
+        text for text in messages if name not in text and "no predictions for" not in text
+    ] == []

@@ -108,7 +108,8 @@ def test_a_bad_prediction_is_named(given, message, suffix, tmp_path):
     ("gts", "message"),
     [
         ({}, "no scenes"),
-        ([], "[Ee]xpected"),
+        ([], "[Ee]xpected|no scenes"),
+        (7, "[Ee]xpected"),
         ({"a": {0: [LINE], 2: [LINE, [[1, 1]]]}}, "token 'a', class 2, line 1: .*2 points"),
         ({"a": {5: [LINE]}}, "token 'a', class 5, line 0: the label '?5'? is not in"),
         ({"a": {0: LINE}}, "token 'a', class 0, line 0: .*pair up"),
@@ -120,7 +121,7 @@ def test_a_bad_prediction_is_named(given, message, suffix, tmp_path):
     ],
 )
 def test_bad_truth_is_named(gts, message, suffix, tmp_path):
-    with pytest.raises(se.InputError, match=rf"gts\{suffix}: .*{message}"):
+    with pytest.raises(se.InputError, match=rf"gts\{suffix}: .*(?:{message})"):
         quietly(saved(tmp_path, "gts", gts, suffix), {})
 
 

@@ -3,6 +3,8 @@ import pytest
 
 import sospa_eval as se
 
+CONSISTENCY = {"protocol": "streammapnet", "consistency": True}
+
 
 @pytest.mark.parametrize(
     ("settings", "thresholds"),
@@ -11,6 +13,9 @@ import sospa_eval as se
         ({"roi_size": np.array([100.0, 50.0])}, (1.0, 1.5, 2.0)),
         ({"roi_size": (100, 50), "protocol": "streammapnet"}, (1.0, 1.5, 2.0)),
         ({"roi_size": (100, 50), "protocol": "maptr"}, (0.5, 1.0, 1.5)),
+        ({"roi_size": (30, 60), "protocol": "streammapnet"}, (0.5, 1.0, 1.5)),
+        ({"roi_size": (50, 100)}, (1.0, 1.5, 2.0)),
+        ({"roi_size": (100, 50), "protocol": "maptr", "metric": "sospa"}, (1.0, 1.5, 2.0)),
         ({"thresholds": np.float32([0.2, 0.5])}, (0.2, 0.5)),
     ],
 )
@@ -22,7 +27,24 @@ def test_thresholds(settings, thresholds):
     ("settings", "message"),
     [
         ({"metric": "pld"}, "no metric 'pld'"),
-        ({"metric": "sospa", "protocol": "maptr"}, "use chamfer"),
+        ({"metric": "ols"}, "no metric 'ols'"),
+        ({"metric": "consistency"}, "no metric"),
+        ({"directed": True}, "--directed does not apply to chamfer"),
+        ({"directed": True, "metric": "sospa", "invariant": True}, "contradict"),
+        ({"spacing": 0.5, "protocol": "maptr"}, "100 points"),
+        ({"spacing": 0}, "spacing"),
+        ({"pred_offset": [1]}, "offset"),
+        ({"pred_offset": [1, float("nan")]}, "offset"),
+        ({"look_back": 2}, "only with --consistency"),
+        ({"consistency": True}, "needs --protocol streammapnet"),
+        (CONSISTENCY | {"metric": "frechet"}, "chamfer"),
+        (CONSISTENCY | {"bands": [(0, 9)]}, "--range"),
+        (CONSISTENCY | {"dimensions": 3}, "2-D"),
+        (CONSISTENCY | {"look_back": 0}, "from 1 to 100"),
+        ({"protocol": "openlanev2", "metric": "sospa"}, "--metric does not apply"),
+        ({"protocol": "openlanev2", "bands": [(0, 9)]}, "--range does not apply"),
+        ({"protocol": "openlanev2", "pred_axes": "yx"}, "--pred-axes does not apply"),
+        ({"protocol": "openlanev2", "consistency": True}, "--consistency does not apply"),
         ({"protocol": "vectormapnet"}, "unknown protocol"),
         ({"protocol": "streammapnet", "roi_size": (80, 40)}, "give thresholds for 80x40"),
         ({"roi_size": "60x30"}, "roi_size"),

@@ -38,7 +38,8 @@ PREDS = {
 def test_lines_are_told_apart():
     result = quietly(GTS, PREDS)
     (lines,) = scene_lines(result, ["bad"], GTS, PREDS)
-    assert {kind: [line.tolist() for line in each] for kind, each in lines._asdict().items()} == {
+    drawn = {kind: each for kind, each in lines._asdict().items() if each}
+    assert {kind: [line.tolist() for line in each] for kind, each in drawn.items()} == {
         "found_truth": [LINE],
         "missed": [RING],
         "matched": [LINE],

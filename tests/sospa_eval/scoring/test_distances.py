@@ -60,7 +60,7 @@ def test_sospa_breaks_exact_ties_like_the_traceback(ours, theirs, pred_closed, t
 
 def test_sospa_on_lines_with_more_near_points_than_its_first_buffer_holds():
     rng = np.random.default_rng(0)
-    pred, truth = (np.vstack([rng.random((60, 2)), [[2, 2]]]) for _ in range(2))
+    pred, truth = (np.vstack([rng.random((70, 2)), [[2, 2]]]) for _ in range(2))
     assert_alignment_matches(pred, truth)
 
 
@@ -95,3 +95,15 @@ def test_gate_equals_shapely_on_lines_and_tangles_of_every_size():
     expected = [oracles.buffers_meet(lines[i], lines[j]) for i, j in zip(ours, theirs, strict=True)]
     assert found.tolist() == expected
     assert 0 < found.sum() < len(found)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_directed_distances_try_one_direction(seed):
+    pred, truth = near_lines(seed)
+    sides, only = (polylines([pred]), polylines([truth])), Candidates(FIRST, FIRST, FIRST + 1)
+    _, (distance,) = nearest_by_frechet(*sides, only, np.inf, False, directed=True)
+    assert distance == pytest.approx(oracles.frechet(pred, truth, directed=True))
+    (gains,), _ = align(*sides, FIRST, FIRST, CUTOFFS, directed=True)
+    points = len(oracles.opened(pred)) + len(oracles.opened(truth))
+    expected = [oracles.sospa(pred, truth, cutoff, directed=True)[0] for cutoff in CUTOFFS]
+    assert (CUTOFFS / 2 * points - gains).tolist() == pytest.approx(expected)

@@ -138,7 +138,13 @@ def rank(
 
 def require_comparable(evaluations: Mapping[str, Evaluation]) -> None:
     (first_name, first), *others = evaluations.items()
-    ignored = [*READING_SETTINGS, "dimensions", "invariant"]  # recorded again under other names
+    ignored = [
+        *READING_SETTINGS,
+        "dimensions",
+        "invariant",
+        "spacing",
+    ]  # the last three are recorded twice
+    ignored += ["protocol"] * (not metric_of(first.settings).follows_protocol)
     ignored += {"norm", "use_optimal_assignment"} - {*metric_of(first.settings).options}
     for name, other in others:
         differences = provenance(first).differences(provenance(other), ignore=ignored)

@@ -8,8 +8,9 @@ from sospa_eval import constants
 from sospa_eval.errors import InputWarning
 from sospa_eval.evaluation.accumulation import evaluate
 from sospa_eval.evaluation.batches import default_workers
-from sospa_eval.evaluation.input_warnings import about_thresholds
-from sospa_eval.io.layouts import Data
+from sospa_eval.evaluation.input_warnings import no_preset_warning
+from sospa_eval.io.sources import Data
+from sospa_eval.records.protocols import NEAR_THRESHOLDS, THRESHOLDS_BY_ROI
 from sospa_eval.records.settings import Settings
 from sospa_eval.reporting.tables import score_text
 
@@ -34,14 +35,16 @@ class LightVectorEvaluate:
         n_workers: int | None = None,
     ) -> None:
         settings = Settings(roi_size=roi_size, categories=categories)
-        for message in about_thresholds(settings):
+        preset = THRESHOLDS_BY_ROI.get(tuple(settings.roi_size))
+        if preset is None:  # unlike `evaluate`, the original minds the order of the sides
+            message = no_preset_warning(settings.roi_size)
             warnings.warn(message, InputWarning, stacklevel=2)
         self.gts = gts
         self.roi_size = settings.roi_size
         self.cat2id = settings.class_ids
         self.id2cat = {label: name for name, label in self.cat2id.items()}
         self.n_workers = default_workers() if n_workers is None else n_workers
-        self.thresholds = list(settings.used_thresholds)
+        self.thresholds = list(preset or NEAR_THRESHOLDS)
 
     def evaluate(self, pred_file: Data, metric: str = "chamfer") -> dict[str, Any]:
         """Return counts and values for each class, then `"mPLD"` or `"mAP"`.

@@ -73,12 +73,14 @@ def compare(
     from sospa_eval.reporting import tables
 
     paths = [baseline, candidate]
-    options.protect_inputs([report, markdown, junit, cases], *paths, gts, intervals.groups, by)
+    options.protect_inputs(
+        [report, markdown, junit, cases], *paths, gts, intervals.groups, by, scoring.gt_tracks
+    )
     try:
         tolerances = parse_tolerances(tolerance or ())
     except ValueError as error:
         raise InputError(str(error)) from None
-    pair = [_evaluation(path, gts, scoring, workers) for path in paths]
+    pair = [_evaluation(path, gts, scoring, intervals, workers) for path in paths]
     require_comparable(dict(zip(map(str, paths), pair, strict=True)))
     if fail_if_worse:
         tolerances.setdefault(pair[0].settings.mean_name, 0.0)
@@ -160,10 +162,12 @@ def table(
     from sospa_eval.reporting import paper
 
     named = [*map(_named_path, submissions)]
-    options.protect_inputs([output], gts, intervals.groups, *(path for _, path in named))
+    options.protect_inputs(
+        [output], gts, intervals.groups, scoring.gt_tracks, *(path for _, path in named)
+    )
     by_metric: dict[str, dict[str, Evaluation]] = {}
     for name, path in named:
-        result = _evaluation(path, gts, scoring, workers)
+        result = _evaluation(path, gts, scoring, intervals, workers)
         systems = by_metric.setdefault(metric_of(result.settings).name, {})
         if systems.setdefault(name, result) is not result:
             raise InputError(
@@ -193,13 +197,17 @@ def table(
 
 
 def _evaluation(
-    path: Path, gts: Path | None, scoring: ScoringFlags, workers: int | None
+    path: Path,
+    gts: Path | None,
+    scoring: ScoringFlags,
+    intervals: IntervalFlags,
+    workers: int | None,
 ) -> Evaluation:
     if gts is None:
         evaluation, _ = scoring.stored(path)
     else:
         with warnings.catch_warnings(action="ignore", category=InputWarning):
-            evaluation = score(gts, path, scoring.settings(), workers)
+            evaluation = score(gts, path, scoring, intervals, workers)
     console.print_warnings(f"{path}: {message}" for message in evaluation.warnings)
     return evaluation
 

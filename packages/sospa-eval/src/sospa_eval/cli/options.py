@@ -13,8 +13,9 @@ import typer
 
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import Key, decode_json
+from sospa_eval.records.protocols import LANES, LANES_ROI
 from sospa_eval.records.results import Analysis, Evaluation
-from sospa_eval.records.settings import Settings, checked_norm, metric_of
+from sospa_eval.records.settings import Settings, checked_norm, metric_of, roi_text
 
 
 def _flag(help: str, *names: str, metavar: str | None = None, **more: Any) -> Any:
@@ -50,13 +51,20 @@ Workers = Annotated[
 @dataclass(frozen=True)
 class ScoringFlags:
     roi_size: Annotated[
-        str | None, _flag("The region in metres, as 60x30. Needed for scoring.", metavar="WxH")
+        str | None,
+        _flag(
+            "The mapped region in metres, as 60x30. Needed, except for openlanev2.", metavar="WxH"
+        ),
     ] = None
     metric: Annotated[
         str, _flag("sospa gives PLD; the others give AP.", metavar="[chamfer|frechet|sospa]")
     ] = "chamfer"
     protocol: Annotated[
-        str, _flag("Whose resampling, labels and gate.", metavar="[sospa|streammapnet|maptr]")
+        str,
+        _flag(
+            "Which evaluator's rules and class ids to use.",
+            metavar="[sospa|streammapnet|maptr|openlanev2]",
+        ),
     ] = "sospa"
     categories: Annotated[
         str | None, _flag('Class ids, as {"divider": 0}. Default: by protocol.', metavar="JSON")
@@ -99,11 +107,33 @@ class ScoringFlags:
     ignore_token_prefix: Annotated[
         bool, _flag("Pair tokens by the text after their last _.", "--ignore-token-prefix")
     ] = False
+    pred_offset: Annotated[
+        str | None, _flag("Metres to add to every predicted point, after the axes.", metavar="X,Y")
+    ] = None
+    directed: Annotated[
+        bool, _flag("For frechet and sospa: a line that is drawn backwards is wrong.", "--directed")
+    ] = False
+    spacing: Annotated[
+        float | None,
+        _flag("The distance between resampled points. Default: 0.5.", metavar="METRES"),
+    ] = None
+    consistency: Annotated[
+        bool, _flag("Score C-mAP: lines must keep their ids over time.", "--consistency")
+    ] = False
+    gt_tracks: Annotated[
+        Path | None,
+        _flag(
+            "For C-mAP, the true ids: *_gt_tracks.pkl. Default: track the truth.", metavar="FILE"
+        ),
+    ] = None
+    look_back: Annotated[
+        int, _flag("How many earlier frames are tried when predictions are tracked.", metavar="K")
+    ] = Settings.look_back
 
     def settings(self) -> Settings:
-        if self.roi_size is None:
+        if self.roi_size is None and self.protocol != LANES:
             raise InputError("Missing option '--roi-size', such as 60x30.")
-        sides = _numbers("--roi-size", self.roi_size, "[xX×]", "60x30")
+        sides = _numbers("--roi-size", self.roi_size or roi_text(LANES_ROI), "[xX×]", "60x30")
         settings = Settings(
             roi_size=[int(side) if side.is_integer() else side for side in sides],
             metric=self.metric,
@@ -122,6 +152,13 @@ class ScoringFlags:
             pred_normalized=self.pred_normalized,
             ignore_other_labels=self.ignore_other_labels,
             ignore_token_prefix=self.ignore_token_prefix,
+            directed=self.directed,
+            spacing=self.spacing,
+            pred_offset=None
+            if self.pred_offset is None
+            else _numbers("--pred-offset", self.pred_offset, ",", "-0.94,0"),
+            consistency=self.consistency,
+            look_back=self.look_back,
         )
         is_changed = self.greedy or self.norm != ScoringFlags.norm
         if is_changed and "norm" not in metric_of(settings).options:

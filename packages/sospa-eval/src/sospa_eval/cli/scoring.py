@@ -1,5 +1,6 @@
 """Commands on one submission or one truth."""
 
+import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
@@ -33,12 +34,11 @@ def evaluate(
     from sospa_eval.io.result_file import summary
     from sospa_eval.reporting.tables import evaluation_text
 
-    settings = scoring.settings()
-    options.protect_inputs([output, cases], gts, preds, intervals.groups, by)
-    evaluation = score(gts, preds, settings, workers)
+    options.protect_inputs([output, cases], gts, preds, intervals.groups, by, scoring.gt_tracks)
+    evaluation = score(gts, preds, scoring, intervals, workers)
     analysis = sospa_eval.analyse(evaluation, worst=worst, by=by, **vars(intervals))
     console.print_warnings([*analysis.warnings, *analysis.mean.warnings])
-    output = output or _dated_path(output_dir, settings)
+    output = output or _dated_path(output_dir, evaluation.settings)
     sospa_eval.save_result(evaluation, output, analysis)
     if as_json:
         console.print_json(summary(evaluation, analysis))
@@ -66,11 +66,13 @@ def report(
     """Write an HTML report. With --gts and --preds it draws the worst scenes."""
     from sospa_eval.pooling.analysis import ranked_scenes
 
-    options.protect_inputs([output, cases], result, gts, preds, intervals.groups, by)
+    options.protect_inputs(
+        [output, cases], result, gts, preds, intervals.groups, by, scoring.gt_tracks
+    )
     if result is not None:
         evaluation, analysis = scoring.stored(result)
     elif gts is not None and preds is not None:
-        evaluation, analysis = score(gts, preds, scoring.settings(), workers), None
+        evaluation, analysis = score(gts, preds, scoring, intervals, workers), None
     else:
         raise InputError("give a result file, or --gts, --preds and --roi-size")
     if analysis and by is None and intervals == IntervalFlags(resamples=intervals.resamples):
@@ -104,10 +106,28 @@ def convert(
 
 
 def score(
-    gts: Path, preds: Path, settings: Settings, workers: int | None
+    gts: Path, preds: Path, scoring: ScoringFlags, intervals: IntervalFlags, workers: int | None
 ) -> "sospa_eval.Evaluation":
-    with console.progress(f"scoring {preds.name}") as advance:
-        return sospa_eval.evaluate(gts, preds, settings, workers=workers, progress=advance)
+    from sospa_eval._jit import announcing_compilation
+
+    settings = scoring.settings()
+    with announcing_compilation(_announce), console.progress(f"scoring {preds.name}") as advance:
+        return sospa_eval.evaluate(
+            gts,
+            preds,
+            settings,
+            workers=workers,
+            progress=advance,
+            groups=intervals.groups if settings.consistency else None,
+            gt_tracks=scoring.gt_tracks,
+        )
+
+
+def _announce() -> None:
+    if sys.stderr.isatty():
+        console.print_notice(
+            "Compiling the scoring code. This happens once, and takes some seconds."
+        )
 
 
 def _cases_csv(evaluation: "sospa_eval.Evaluation") -> str:

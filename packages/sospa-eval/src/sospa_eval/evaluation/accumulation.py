@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from evalcore.storage import canonical_hash
 from sospa_eval._arrays import Ints
 from sospa_eval.errors import InputError, InputWarning
-from sospa_eval.evaluation import input_warnings
+from sospa_eval.evaluation import hints, input_warnings
 from sospa_eval.evaluation.batches import (
     Extent,
     Progress,
@@ -21,10 +21,16 @@ from sospa_eval.evaluation.batches import (
     refuse_oversized_input,
     score_sources,
 )
+from sospa_eval.evaluation.tracks import with_ids
 from sospa_eval.io.files import collector_paused
-from sospa_eval.io.layouts import Data, open_predictions, open_truth
-from sospa_eval.io.loading import prediction_ids
-from sospa_eval.io.tokens import respelt
+from sospa_eval.io.groups import Groups, read_drives
+from sospa_eval.io.infos import Records
+from sospa_eval.io.lanes import segment_of
+from sospa_eval.io.loading import open_pair, prediction_ids
+from sospa_eval.io.sources import Data, Source
+from sospa_eval.io.tracks import Frame, frame_of, ids_by_token, ordered_drives
+from sospa_eval.pooling.consistency import with_owners
+from sospa_eval.records.protocols import LANES
 from sospa_eval.records.results import Counts, Evaluation
 from sospa_eval.records.scenes import Rows
 from sospa_eval.records.settings import Settings, to_record
@@ -52,27 +58,37 @@ class Accumulator:
         self._batches: list[ScoredBatch] = []
         self._unpaired_tokens: set[str] = set()
         self._warnings: list[str] = []
+        self._sketches: dict[str, hints.Sketch] = {}
 
-    def add(self, gts: Data, preds: Data) -> None:
+    def add(self, gts: Data, preds: Data, *, gt_ids: Mapping[Any, Any] | None = None) -> None:
         """Score the scenes of `gts`. After an `InputError`, nothing of the batch has been added.
 
         Args:
             gts: `{token: {class_id: [line, ...]}}`, or a file.
             preds: `{token: {"vectors", "scores", "labels"}}`, a whole submission, or a file.
                 Values may be lists, numpy arrays or CPU tensors; they are not kept or changed.
+            gt_ids: For C-mAP, the id of each true line: `{token: {class_id: [id, ...]}}`.
+                The predictions then need `global_ids`. An accumulator does not track.
         """
-        self._add(gts, preds, None)
-
-    def _add(self, gts: Data, preds: Data, progress: Progress | None) -> None:
-        settings = self.settings
+        if (gt_ids is None) == bool(self.settings.consistency):
+            raise InputError("gt_ids must be given for C-mAP, and only then")
         with collector_paused():
-            truth, submission = open_truth(gts), open_predictions(preds)
-            if settings.ignore_token_prefix:
-                entries = respelt(submission.name, submission.entries, truth.entries)
-                submission = replace(submission, entries=entries)
-            if not self._batches:
-                refuse_oversized_input(truth, submission, settings)
-            self._batches += score_sources(truth, submission, settings, self._workers, progress)
+            truth, submission = open_pair(gts, preds, self.settings)
+            if submission.needs_tracking:
+                raise InputError(
+                    f"{submission.name}: no global_ids, and an accumulator does not track"
+                )
+            if gt_ids is not None:
+                truth = replace(truth, ids=ids_by_token(gt_ids, truth))
+            self._add(truth, submission, None)
+
+    def _add(self, truth: Source, submission: Source, progress: Progress | None) -> None:
+        settings = self.settings
+        if not self._batches:
+            refuse_oversized_input(truth, submission, settings)
+        batches, sketches = score_sources(truth, submission, settings, self._workers, progress)
+        self._batches += batches
+        self._sketches = hints.thinned(self._sketches | sketches)
         self._unpaired_tokens |= submission.entries.keys() - truth.entries.keys()
         self._warnings += [
             *input_warnings.about_class_names(truth, settings.class_ids, "--categories"),
@@ -92,10 +108,15 @@ class Accumulator:
             self._batches += other._batches
             self._unpaired_tokens |= other._unpaired_tokens
             self._warnings += other._warnings
+            self._sketches = hints.thinned(self._sketches | other._sketches)
         return self
 
     def compute(
-        self, *, order: Iterable[str | int] | None = None, drop_repeats: bool = False
+        self,
+        *,
+        order: Iterable[str | int] | None = None,
+        drop_repeats: bool = False,
+        groups: Groups | None = None,
     ) -> Evaluation:
         """Pool what has been added; warnings about the input are in the result's `warnings`.
 
@@ -104,7 +125,19 @@ class Accumulator:
                 this makes AP independent of how scenes were dealt to ranks.
             drop_repeats: Keep the first of each token instead of raising, for samplers that pad
                 the last batch with repeated scenes.
+            groups: The drive of each token, as in `analyse`; the result keeps it. For C-mAP its
+                order is that of the frames, and without it the predictions need `scene_name`
+                and `local_idx`.
         """
+        return self._compute(order, drop_repeats, groups, ())
+
+    def _compute(
+        self,
+        order: Iterable[str | int] | None,
+        drop_repeats: bool,
+        groups: Groups | None,
+        tracked: tuple[str, ...],
+    ) -> Evaluation:
         settings, batches = self.settings, self._batches
         if not batches:
             raise InputError("there are no scenes to score")
@@ -116,23 +149,32 @@ class Accumulator:
             rows = tuple(each.take_scenes(kept) for each in rows)
         truth = Extent.join([batch.truth for batch in batches])
         preds = Extent.join([batch.preds for batch in batches])
-        counts = _count(scenes, self._unpaired_tokens)
+        counts = _count(scenes, self._unpaired_tokens, _dropped(batches, kept))
+        tokens = tuple(scene.token for scene in scenes)
+        frames = {scene.token: scene.frame for scene in scenes}
+        drives, _ = _drives(frames, groups, "predictions", settings)
+        if settings.consistency and drives:
+            rows = (with_owners(rows[0], tokens, drives),)
         return Evaluation(
             settings=settings,
-            tokens=tuple(scene.token for scene in scenes),
+            tokens=tokens,
             counts=counts,
             dimensions=_dimensions(truth, preds, settings),
             truth_fingerprint=fingerprint({each.token: each.truth_digest for each in scenes}),
             gts_name="truth",
             preds_name="predictions",
             warnings=(
-                *input_warnings.about_counts(counts),
+                *input_warnings.about_counts(counts, tokens, self._unpaired_tokens),
                 *input_warnings.about_thresholds(settings),
                 *dict.fromkeys(self._warnings),
-                *input_warnings.about_coordinates(truth, preds, settings),
+                *input_warnings.about_coordinates(truth, preds, settings, bool(tracked)),
+                *input_warnings.about_truth(truth, rows[0], settings),
+                *hints.about_alignment(self._sketches.values(), settings),
                 *input_warnings.about_rows(rows, settings),
             ),
             rows=rows,
+            drives=drives,
+            tracked=tracked,
         )
 
 
@@ -143,6 +185,8 @@ def evaluate(
     *,
     workers: int | None = None,
     progress: Progress | None = None,
+    groups: Groups | None = None,
+    gt_tracks: Data | None = None,
 ) -> Evaluation:
     """Score a submission. Bad input raises `InputError`; doubtful input warns `InputWarning`.
 
@@ -153,13 +197,31 @@ def evaluate(
         workers: Threads; by default `N_WORKERS`, else `SLURM_CPUS_PER_TASK`, else the usable
             cores. It never changes a result.
         progress: Called now and then, on this thread, with the scenes done and their total.
+        groups: As in `Accumulator.compute`. An infos file also gives the tracker its poses.
+        gt_tracks: For C-mAP, MapTracker's `*_gt_tracks.pkl`. Without it, the truth is tracked.
     """
     workers = default_workers() if workers is None else workers
-    accumulator = Accumulator(settings or Settings(), workers=workers)
-    accumulator._add(gts, preds, progress)
-    if not accumulator._batches:
-        raise InputError(f"{_name(gts, 'truth')}: there are no scenes")
-    evaluation = accumulator.compute()
+    settings, tracked = settings or Settings(), []
+    accumulator = Accumulator(settings, workers=workers)
+    if gt_tracks is not None and not settings.consistency:
+        raise InputError("--gt-tracks applies only with --consistency")
+    with collector_paused():
+        truth, submission = open_pair(gts, preds, settings)
+        if not truth.entries:
+            raise InputError(f"{_name(gts, 'truth')}: there are no scenes")
+        if settings.consistency:
+            frames = {token: frame_of(submission, token) for token in truth.entries}
+            drives, records = _drives(frames, groups, submission.name, settings)
+            infos, groups = (str(groups) if records else "", records), drives
+            tracked = ["truth"] * (gt_tracks is None) + ["predictions"] * submission.needs_tracking
+            if settings.look_back != Settings.look_back and not submission.needs_tracking:
+                accumulator._warnings.append("--look-back had no effect: the predictions have ids")
+            truth, submission = with_ids(
+                truth, submission, settings, drives or {}, infos, gt_tracks
+            )
+        accumulator._add(truth, submission, progress)
+        del truth, submission  # or the collector would walk through them as it resumes
+    evaluation = accumulator._compute(None, False, groups, tuple(tracked))
     for message in evaluation.warnings:
         warnings.warn(message, InputWarning, stacklevel=2)
     return replace(evaluation, gts_name=_name(gts, "truth"), preds_name=_name(preds, "predictions"))
@@ -171,7 +233,7 @@ def fingerprint(digests: dict[str, bytes]) -> str:
 
 
 def _name(data: Data, role: str) -> str:
-    return role if isinstance(data, Mapping) else PurePath(data).name
+    return role if isinstance(data, Mapping | list) else PurePath(data).name
 
 
 def _scene_order(
@@ -190,7 +252,7 @@ def _scene_order(
     return np.array([first[token] for token in dict.fromkeys(tokens)], np.int64)
 
 
-def _count(scenes: list[SceneRecord], unpaired_tokens: set[str]) -> Counts:
+def _count(scenes: list[SceneRecord], unpaired_tokens: set[str], dropped: dict[str, int]) -> Counts:
     matched = sum(scene.is_predicted for scene in scenes)
     for scene in scenes:
         if not scene.is_predicted and scene.token in unpaired_tokens:
@@ -202,10 +264,26 @@ def _count(scenes: list[SceneRecord], unpaired_tokens: set[str]) -> Counts:
         matched_tokens=matched,
         missing_tokens=len(scenes) - matched,
         extra_tokens=len(unpaired_tokens - {scene.token for scene in scenes}),
-        short_predictions=sum(scene.short_predictions for scene in scenes),
-        ignored_predictions=sum(scene.ignored_predictions for scene in scenes),
-        ignored_truth=sum(scene.ignored_truth for scene in scenes),
+        **dropped,
     )
+
+
+def _dropped(batches: list[ScoredBatch], kept: Ints) -> dict[str, int]:
+    return {
+        name: int(np.concatenate([batch.dropped[name] for batch in batches])[kept].sum())
+        for name in batches[0].dropped
+    }
+
+
+def _drives(
+    frames: Mapping[str, Frame | None], groups: Groups | None, name: str, settings: Settings
+) -> tuple[dict[str, str] | None, Records]:
+    """The drives that a result keeps, and the records of the infos file that gave them."""
+    if groups is not None:
+        return read_drives(groups, [*frames], settings.ignore_token_prefix)
+    if settings.protocol == LANES:
+        return {token: segment_of(token) for token in frames}, {}
+    return ordered_drives(frames, name) if settings.consistency else None, {}
 
 
 def _dimensions(truth: Extent, preds: Extent, settings: Settings) -> int:

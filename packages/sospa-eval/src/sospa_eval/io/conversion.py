@@ -9,7 +9,8 @@ from sospa_eval._arrays import Floats
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath
 from sospa_eval.io.geometry import read_geometry, refuse_short_lines
-from sospa_eval.io.layouts import TRUTH_FORMAT, TRUTH_VERSION, Data, Source, open_truth
+from sospa_eval.io.layouts import TRUTH_FORMAT, TRUTH_VERSION, open_truth
+from sospa_eval.io.sources import Data, Source
 from sospa_eval.io.values import plain
 
 

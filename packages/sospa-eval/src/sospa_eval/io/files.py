@@ -23,6 +23,10 @@ class Key(str):
     """A JSON object's key that `decode_json` checks for repeats."""
 
 
+class OtherKey(Key):
+    """The same for a second object, whose keys may equal those of the first."""
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Decoding makes many objects and no garbage, and collections would double its time."""
@@ -58,13 +62,13 @@ def read_json(path: FilePath, layout: Any) -> Any:
 
 def decode_json(data: bytes | msgspec.Raw, layout: Any, where: str) -> Any:
     """Decode into `layout`, which may use `Key` for the keys of one object."""
-    keys: dict[str, None] = {}
+    keys: dict[tuple[type, str], None] = {}
 
-    def new_key(_: type, key: str) -> Key:
-        if key in keys:
+    def new_key(kind: type[Key], key: str) -> Key:
+        if (kind, key) in keys:
             raise InputError(f"{key!r} appears twice")
-        keys[key] = None
-        return Key(key)
+        keys[kind, key] = None
+        return kind(key)
 
     try:
         return msgspec.json.decode(data, type=layout, dec_hook=new_key)
@@ -72,7 +76,7 @@ def decode_json(data: bytes | msgspec.Raw, layout: Any, where: str) -> Any:
         if isinstance(error.__cause__, InputError):
             raise InputError(f"{where}: {error.__cause__}") from error
         # msgspec writes "[...]" for a key; it is the one read last.
-        last = f"[{next(reversed(keys), '')!r}]"
+        last = f"[{next(reversed(keys), (Key, ''))[1]!r}]"
         raise InputError(f"{where}: {str(error).replace('[...]', last, 1)}") from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{where}: not whole, valid JSON in UTF-8 ({error})") from error

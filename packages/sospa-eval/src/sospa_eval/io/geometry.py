@@ -13,7 +13,7 @@ from sospa_eval import limits
 from sospa_eval._arrays import Floats, Ints, offsets_of, spans
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import decode_json
-from sospa_eval.io.layouts import Entry, Source
+from sospa_eval.io.sources import Entry, Source
 from sospa_eval.io.values import FlatLines, as_list, flatten, too_many_points
 from sospa_eval.records.scenes import Scenes
 

@@ -9,7 +9,7 @@ from typing import Any
 from sospa_eval import limits
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, Key, read_json
-from sospa_eval.io.infos import DRIVE_KEYS, PLACE_KEYS, first_of, infos_records
+from sospa_eval.io.infos import DRIVE_KEYS, PLACE_KEYS, Records, first_of, infos_records
 from sospa_eval.io.pickles import PICKLE_SUFFIXES, read_pickle
 from sospa_eval.io.tokens import by_token, respelt, share_endings
 from sospa_eval.io.values import plain
@@ -20,10 +20,13 @@ Groups = FilePath | Mapping[Any, Any]
 _PREFIX_HINT = "; the tokens differ only by a prefix, so pass --ignore-token-prefix"
 
 
-def read_drives(groups: Groups, tokens: Sequence[str], ignore_prefix: bool) -> dict[str, str]:
-    """The drive of each of the tokens, in the order of `groups`."""
-    name, values = _by_token(groups, "groups", DRIVE_KEYS)
-    values = respelt(name, values, tokens) if ignore_prefix else values
+def read_drives(
+    groups: Groups, tokens: Sequence[str], ignore_prefix: bool
+) -> tuple[dict[str, str], Records]:
+    """The drive of each of the tokens, in the order of `groups`; and its records if it is infos."""
+    name, values, records = _by_token(groups, "groups", DRIVE_KEYS)
+    if ignore_prefix:
+        values, records = respelt(name, values, tokens), respelt(name, records, tokens)
     if lacking := [token for token in tokens if _name(values.get(token), name, token) is None]:
         can_pair = values.keys().isdisjoint(tokens) and share_endings(tokens, values)
         raise InputError(
@@ -33,14 +36,14 @@ def read_drives(groups: Groups, tokens: Sequence[str], ignore_prefix: bool) -> d
     wanted = set(tokens)
     drives = {token: str(plain(drive)) for token, drive in values.items() if token in wanted}
     _refuse_look_alikes(name, drives.values())
-    return drives
+    return drives, records
 
 
 def read_slices(
     by: Groups, tokens: Sequence[str], drives: Mapping[str, str] | None, ignore_prefix: bool
 ) -> tuple[dict[str, list[str]], list[str]]:
     """The tokens of each slice, in the order given, and warnings about what is in none."""
-    name, values = _by_token(by, "slices", PLACE_KEYS)
+    name, values, _ = _by_token(by, "slices", PLACE_KEYS)
     drives = drives or {}
     known_drives = set(drives.values())
     of_drives = {key: value for key, value in values.items() if key in known_drives}
@@ -78,17 +81,19 @@ def read_slices(
     return dict(sorted(slices.items())), warnings
 
 
-def _by_token(data: Groups, role: str, infos_keys: Sequence[str]) -> tuple[str, dict[str, Any]]:
+def _by_token(
+    data: Groups, role: str, infos_keys: Sequence[str]
+) -> tuple[str, dict[str, Any], Records]:
     if isinstance(data, Mapping):
-        return role, dict(by_token(role, data.items()))
+        return role, dict(by_token(role, data.items())), {}
     name = str(data)
     if Path(data).suffix.lower() not in PICKLE_SUFFIXES:
-        return name, dict(by_token(name, read_json(data, dict[Key, Any]).items()))
+        return name, dict(by_token(name, read_json(data, dict[Key, Any]).items())), {}
     records = infos_records(name, read_pickle(data))
     values = {token: first_of(record, infos_keys) for token, record in records.items()}
     if all(value is None for value in values.values()):
         raise InputError(f"{name}: no record has {' or '.join(infos_keys)}")
-    return name, values
+    return name, values, records
 
 
 def _name(value: Any, file: str, token: str) -> str | None:

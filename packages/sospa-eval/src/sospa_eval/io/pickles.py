@@ -7,7 +7,7 @@ import math
 import pickle
 import pickletools
 import re
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -56,6 +56,18 @@ class _Array(np.ndarray[Any, Any]):
         super().__setstate__((1, shape, kind.dtype, fortran, data))
 
 
+class _Tensor:
+    """Stands in for the tensors that VAD saves beside its maps. It holds and runs nothing."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return "a tensor"
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise InputError("it is a tensor, which is not read from a pickle; save it as an array")
+
+
 def _from_buffer(data: bytes, kind: _DType, shape: Any, order: Any, axes: Any = None) -> Any:
     values = np.frombuffer(data, kind.dtype)
     if axes is None:
@@ -79,6 +91,8 @@ _ALLOWED: dict[str, Any] = {
     "numpy.core.multiarray._reconstruct": lambda *_: _Array(0),
     "numpy.core.multiarray.scalar": lambda kind, data: np.frombuffer(data, kind.dtype).item(),
     "numpy.core.numeric._frombuffer": _from_buffer,
+    "torch._utils._rebuild_tensor_v2": lambda *_: _Tensor(),
+    "torch.storage._load_from_bytes": lambda *_: _Tensor(),
 }
 
 

@@ -12,6 +12,7 @@ from evalcore.schemas import FormatError, Provenance
 from evalcore.storage import write_json
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath, decode_json, read_json
+from sospa_eval.records.protocols import LANES
 from sospa_eval.records.results import (
     RESULT_FORMAT,
     RESULT_VERSION,
@@ -34,6 +35,7 @@ class _StoredRows(msgspec.Struct):
     match: bytes
     cost: bytes
     loc: bytes
+    topology: bytes = b""
 
 
 class _Details(msgspec.Struct):
@@ -44,6 +46,7 @@ class _Details(msgspec.Struct):
     rows_sha256: str
     drives: dict[str, str] | None = None
     analysis: Analysis | None = None
+    tracked: list[str] = []
 
 
 class _Stored(msgspec.Struct):
@@ -69,6 +72,7 @@ def summary(evaluation: Evaluation, analysis: Analysis | None) -> dict[str, Any]
         "details": {
             "counts": evaluation.counts,
             "warnings": (*evaluation.warnings, *(analysis.warnings if analysis else ())),
+            "tracked": evaluation.tracked,
             "band_results": evaluation.band_scores(),
             "slice_results": {name: _as_stored(each.scores) for name, each in slices.items()},
             "analysis": analysis,
@@ -139,6 +143,7 @@ def _evaluation(stored: _Stored, origin: Provenance) -> Evaluation:
         preds_name=stored.preds_path,
         warnings=tuple(each for each in details.warnings if each not in of_analysis),
         drives=details.drives,
+        tracked=tuple(details.tracked),
         rows=tuple(_unpack(rows, len(details.tokens), settings) for rows in details.rows),
     )
 
@@ -161,6 +166,7 @@ def _pack(rows: Rows, settings: Settings) -> _StoredRows:
         match=rows.match.astype("<i4").tobytes(),
         cost=rows.cost[costed].astype("<f8").tobytes(),
         loc=rows.loc[costed].astype("<f8").tobytes(),
+        topology=b"" if rows.topology is None else rows.topology.astype("<f8").tobytes(),
     )
 
 
@@ -178,6 +184,9 @@ def _unpack(stored: _StoredRows, scenes: int, settings: Settings) -> Rows:
         match=match,
         cost=np.zeros(shape),
         loc=np.zeros(shape),
+        topology=np.frombuffer(stored.topology, "<f8").reshape(scenes, 2, 2)
+        if settings.protocol == LANES
+        else None,
     )
     costed = rows.matched & (metric_of(settings).pooling == "PLD")
     rows.cost[costed] = np.frombuffer(stored.cost, "<f8").reshape(costed.sum())

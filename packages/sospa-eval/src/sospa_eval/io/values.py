@@ -40,7 +40,7 @@ def as_list(values: Any, where: str) -> list[Any]:
     check_line_count(count, where)
     if isinstance(values, list | tuple):
         return list(values)
-    array = _array(values)
+    array = as_array(values)
     return array.tolist() if array.ndim == 1 else list(array)
 
 
@@ -57,13 +57,64 @@ def plain(value: Any) -> Any:
 
 
 def as_scores(values: Sequence[Any], locate: Callable[[int], str]) -> Floats:
-    if not set(map(type, values)) <= {float}:
+    if not set(map(type, values)) <= {float, np.float16, np.float32, np.float64}:
         values = [plain(value) for value in values]
         for index, value in enumerate(values):
             if not (isinstance(value, float) or (type(value) is int and abs(value) < 2**63)):
                 found = "NaN, infinite or null" if value is None else reprlib.repr(value)
                 raise InputError(f"{locate(index)}: the score is {found}, not a finite number")
     return np.array(values, dtype=np.float64)
+
+
+def as_numbers(values: Any, where: str) -> Floats:
+    """A small array of finite numbers, such as a pose or a matrix of connections."""
+    try:
+        if isinstance(values, list | tuple) and values:  # refuse what would unfold without end
+            check_line_count(len(values), "a matrix")
+            if (
+                isinstance(row := values[0], list | tuple)
+                and row
+                and isinstance(row[0], list | tuple)
+            ):
+                raise TypeError
+        array = as_array(values)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    except (TypeError, ValueError):
+        raise InputError(f"{where}: expected rows of numbers, all of one length") from None
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise InputError(f"{where}: expected finite numbers, found {reprlib.repr(values)}")
+    return np.array(array, np.float64, order="C")
+
+
+def whole_number(value: Any, where: str) -> int:
+    value = plain(value)
+    if type(value) in (int, float) and abs(value) < 2**63 and value == int(value):
+        return int(value)
+    raise InputError(f"{where}: expected a whole number, found {reprlib.repr(value)}")
+
+
+def as_mapping(value: Any, where: str) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{where}: expected a dict, found {reprlib.repr(value)}")
+    return value
+
+
+def fields_of(record: Any, where: str, *keys: str) -> list[Any]:
+    try:
+        return [as_mapping(record, where)[key] for key in keys]
+    except KeyError as error:
+        raise InputError(f"{where}: no {error} key; expected {', '.join(keys)}") from None
+
+
+def columns_of(records: Sequence[Any], locate: Callable[[int], str], *keys: str) -> list[list[Any]]:
+    """For each key, its value in every record."""
+    try:
+        return [[record[key] for record in records] for key in keys]
+    except (LookupError, TypeError):
+        for position, record in enumerate(records):
+            fields_of(record, locate(position), *keys)
+        raise
 
 
 def flatten(scenes: Iterable[Sequence[Any]], locate: Callable[[int, int], str]) -> FlatLines:
@@ -109,7 +160,9 @@ def _line(vector: Any, room: int) -> NDArray[Any]:
     if isinstance(vector, list | tuple) and vector:
         _check_nesting(vector, room)
     try:
-        line = _array(vector)
+        line = as_array(vector)
+    except InputError:
+        raise
     except (TypeError, ValueError):
         raise InputError(f"{_NOT_A_LINE}, all of one length") from None
     if line.ndim and not len(line):
@@ -140,14 +193,14 @@ def too_many_points() -> str:
     return f"the scene has more than {limits.MAX_POINTS_PER_SCENE:,} points, which is the limit"
 
 
-def _array(values: Any) -> NDArray[Any]:
+def as_array(values: Any) -> NDArray[Any]:
     if hasattr(values, "detach"):
         values = values.detach()
     try:
         return np.asarray(values)
     except (TypeError, RuntimeError):  # bfloat16, or a list of tensors that need gradients
         if isinstance(values, list | tuple):
-            return np.asarray([_array(each) for each in values])
+            return np.asarray([as_array(each) for each in values])
         if not hasattr(values, "tolist"):
             raise
         return np.asarray(values.tolist())

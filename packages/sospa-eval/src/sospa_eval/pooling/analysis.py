@@ -108,9 +108,9 @@ def ranked_scenes(evaluation: Evaluation) -> list[SceneErrors]:
     """Every scene, the worst first."""
     settings, rows, tokens = evaluation.settings, evaluation.rows[0], evaluation.tokens
     scene, kept = rows.scene, confident(evaluation)
-    matched, false = (
+    matched, false, switched = (
         np.array([np.bincount(scene[column], minlength=len(tokens)) for column in flags.T])
-        for flags in (kept & rows.matched, kept & ~rows.matched)
+        for flags in (kept & rows.matched, kept & ~rows.matched, kept & rows.switched)
     )
     missed = rows.truth_counts.sum(axis=1) - matched
     errors = pooling_of(settings).scene_errors(rows, settings, (missed + false).mean(axis=0))
@@ -122,6 +122,7 @@ def ranked_scenes(evaluation: Evaluation) -> list[SceneErrors]:
             matched=int(matched[middle, index]),
             missed=int(missed[middle, index]),
             false=int(false[middle, index]),
+            switched=int(switched[middle, index]),
         )
         for index in np.lexsort((np.array(tokens), -errors))
     ]

@@ -1,6 +1,6 @@
 """Average precision, precision-recall curves and the best F1 of one class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ def average_precision(hits: Flags, truth: int) -> float:
     >>> average_precision(np.array([True, False, False, True]), truth=2)
     0.75
     """
-    return float(_precision_envelope(hits).sum() / truth) if truth else 0.0
+    return float(precision_envelope(hits).sum() / truth) if truth else 0.0
 
 
 def ap_scores(values: Sequence[float], thresholds: Sequence[float]) -> dict[str, float]:
@@ -75,7 +75,7 @@ def row_warnings(rows: Rows, settings: Settings, place: str) -> list[str]:
     return empty + [tie_warning(effect)] * (effect > NOTABLE_TIE_EFFECT)
 
 
-def tie_effect(ranking: Ranking) -> float:
+def tie_effect(ranking: Ranking, ap: Callable[[Flags, int], float] = average_precision) -> float:
     """The most that the order of equal scores can move AP at any threshold."""
     falls = np.diff(ranking.scores, prepend=np.inf) != 0
     if falls.all():
@@ -85,8 +85,8 @@ def tie_effect(ranking: Ranking) -> float:
     effects = []
     for hits in ranking.hits:
         tied_hits = np.bincount(tie, hits)
-        best = average_precision(place < tied_hits[tie], ranking.truth)
-        worst = average_precision(place >= (sizes - tied_hits)[tie], ranking.truth)
+        best = ap(place < tied_hits[tie], ranking.truth)
+        worst = ap(place >= (sizes - tied_hits)[tie], ranking.truth)
         effects.append(best - worst)
     return max(effects)
 
@@ -101,7 +101,7 @@ def tie_warning(effect: float) -> str:
 def curve(scores: Floats, hits: Flags, truth: int, threshold: float) -> Curve:
     if not hits.any():
         return Curve(threshold=threshold, precision=[0.0] * len(RECALL_LEVELS))
-    envelope = _precision_envelope(hits)
+    envelope = precision_envelope(hits)
     reached = np.searchsorted(np.arange(1, len(envelope) + 1) / truth, RECALL_LEVELS)
     # A cut-off keeps or drops equal scores together.
     kept = np.flatnonzero(np.diff(scores, append=-np.inf)) + 1
@@ -118,7 +118,7 @@ def curve(scores: Floats, hits: Flags, truth: int, threshold: float) -> Curve:
     )
 
 
-def _precision_envelope(hits: Flags) -> Floats:
+def precision_envelope(hits: Flags) -> Floats:
     """At each hit, the best precision there or further down."""
     ranks = np.flatnonzero(hits) + 1
     precision = np.arange(1, len(ranks) + 1) / ranks

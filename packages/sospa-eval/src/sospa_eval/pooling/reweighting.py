@@ -10,6 +10,7 @@ from sospa_eval.pooling.precision import rank_class
 from sospa_eval.records.scenes import Rows
 from sospa_eval.records.settings import Settings
 
+LEVELS = 10  # the steps of recall in OpenLane-V2's AP
 _DRAWS_AT_ONCE = 32  # enough to vectorise, few enough for the weights to stay in cache
 
 
@@ -40,8 +41,8 @@ def _with_mean(classes: Floats) -> Floats:
     return np.column_stack([classes.mean(axis=1), classes])
 
 
-def class_ap(rows: Rows, units: Units, label: int) -> Statistic:
-    """One class's AP, as a mean over thresholds."""
+def class_ap(rows: Rows, units: Units, label: int, at_levels: bool = False) -> Statistic:
+    """One class's AP as a mean over thresholds: by area, or at eleven levels of recall."""
     ranking = rank_class(rows, label)
     # Misses below the last hit add no area.
     ranked = np.flatnonzero(ranking.hits.any(axis=0)).max(initial=-1) + 1
@@ -50,6 +51,7 @@ def class_ap(rows: Rows, units: Units, label: int) -> Statistic:
     counts = np.array(
         [
             units.totals(rows.truth_counts[:, label]),
+            np.bincount(units.index[rows.scene[ranking.rows]], minlength=units.count),
             np.bincount(unit, minlength=units.count),
             *(np.bincount(unit, each, units.count) for each in hits.T),
         ]
@@ -59,8 +61,13 @@ def class_ap(rows: Rows, units: Units, label: int) -> Statistic:
         by_unit = np.ascontiguousarray(weights.T)
         # Not `@`: BLAS would start threads that cost more than this small product.
         drawn = np.einsum("cu,ud->cd", counts, by_unit, order="C")
-        areas = _areas(by_unit, unit, hits, drawn[1], drawn[2:])
-        return np.asarray(areas.mean(axis=0) / np.maximum(drawn[0], 1))
+        truth, predicted, seen = drawn[:3]
+        divisor = np.maximum(truth, 1)
+        areas, best = np.zeros((2, *drawn[3:].shape))
+        _add_areas(by_unit, unit, hits, seen, drawn[3:], divisor, at_levels, areas, best)
+        if not at_levels:
+            return np.asarray(areas.mean(axis=0) / divisor)
+        return np.where(truth + predicted, (areas + best).mean(axis=0) / (LEVELS + 1), 1)
 
     def ap(weights: Floats) -> Floats:
         starts = range(0, len(weights), _DRAWS_AT_ONCE)
@@ -70,13 +77,22 @@ def class_ap(rows: Rows, units: Units, label: int) -> Statistic:
 
 
 @kernel
-def _areas(weights: Floats, unit: Ints, hits: Flags, seen: Floats, found: Floats) -> Floats:
-    """Σ over hits of weight × best precision from there down, `(thresholds, draws)`.
+def _add_areas(
+    weights: Floats,
+    unit: Ints,
+    hits: Flags,
+    seen: Floats,
+    found: Floats,
+    truth: Floats,
+    at_levels: bool,
+    areas: Floats,
+    best: Floats,
+) -> None:
+    """Sum over hits the best precision from there down, times the hits or the levels gained there.
 
     It walks up from the lowest score, counting down `seen` and `found`, which start as totals.
     """
     thresholds, draws = found.shape
-    areas, best = np.zeros((thresholds, draws)), np.zeros((thresholds, draws))
     for rank in range(len(unit) - 1, -1, -1):
         weight = weights[unit[rank]]
         for column in range(thresholds):
@@ -85,8 +101,11 @@ def _areas(weights: Floats, unit: Ints, hits: Flags, seen: Floats, found: Floats
                 for draw in range(draws):
                     precision = count[draw] / (seen[draw] if seen[draw] > 1 else 1.0)
                     envelope[draw] = precision if precision > envelope[draw] else envelope[draw]
-                    area[draw] += weight[draw] * envelope[draw]
+                    rise = weight[draw]
+                    if at_levels:
+                        below = np.floor(LEVELS * (count[draw] - rise) / truth[draw])
+                        rise = np.floor(LEVELS * count[draw] / truth[draw]) - below
+                    area[draw] += rise * envelope[draw]
                     count[draw] -= weight[draw]
         for draw in range(draws):
             seen[draw] -= weight[draw]
-    return areas

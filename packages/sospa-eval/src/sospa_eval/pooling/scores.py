@@ -1,14 +1,14 @@
 """The ways in which rows become scores. A metric names its own in `POOLINGS`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalcore.stats import Statistic, Units
 from sospa_eval._arrays import Floats
-from sospa_eval.pooling import pld, precision
+from sospa_eval.pooling import consistency, lanes, pld, precision
 from sospa_eval.pooling.reweighting import ap_statistic, pld_statistic
 from sospa_eval.records.results import PldParts
 from sospa_eval.records.scenes import Rows
@@ -48,13 +48,14 @@ class Pooling:
     warnings: Callable[[Rows, Settings, str], list[str]]
 
 
+_AP = Pooling(
+    keys=("AP",),
+    values=precision.class_values,
+    statistic=ap_statistic,
+    warnings=precision.row_warnings,
+)
 POOLINGS = {
-    "AP": Pooling(
-        keys=("AP",),
-        values=precision.class_values,
-        statistic=ap_statistic,
-        warnings=precision.row_warnings,
-    ),
+    "AP": _AP,
     "PLD": Pooling(
         keys=("PLD_cost", "PLD_loc"),
         values=pld.class_values,
@@ -64,6 +65,16 @@ POOLINGS = {
         causes=pld.causes,
         footer=pld.footer,
         warnings=pld.row_warnings,
+    ),
+    "C-AP": replace(_AP, totals=consistency.upper_bound),
+    "OLS": Pooling(
+        keys=("AP",),
+        values=lanes.class_values,
+        statistic=lanes.statistic,
+        parts=lanes.PARTS,
+        totals=lanes.totals,
+        scene_error_label="missed and false lanes and elements",
+        warnings=lanes.row_warnings,
     ),
 }
 

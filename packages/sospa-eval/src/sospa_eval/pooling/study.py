@@ -77,7 +77,7 @@ def study_of(
     if seed < 0:
         raise InputError(f"the seed cannot be negative; got {seed}")
     tokens, ignore_prefix = evaluation.tokens, evaluation.settings.ignore_token_prefix
-    drives = evaluation.drives if groups is None else read_drives(groups, tokens, ignore_prefix)
+    drives = evaluation.drives if groups is None else read_drives(groups, tokens, ignore_prefix)[0]
     slices, warnings = ({}, []) if by is None else read_slices(by, tokens, drives, ignore_prefix)
     if drives is None and len(tokens) > 1:
         warnings.insert(

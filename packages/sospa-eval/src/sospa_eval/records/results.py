@@ -24,6 +24,8 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
         short_predictions: Lines under two points that MapTR's protocol dropped.
         ignored_predictions: Predicted lines dropped for an unlisted class.
         ignored_truth: True lines dropped for an unlisted class.
+        untracked_predictions: For C-mAP, lines that our tracker dropped for their low score.
+        predictions_without_truth: For C-mAP, lines dropped as their scene lacks their class.
     """
 
     matched_tokens: int
@@ -32,6 +34,8 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
     short_predictions: int
     ignored_predictions: int
     ignored_truth: int
+    untracked_predictions: int = 0
+    predictions_without_truth: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +49,7 @@ class Evaluation:
         warnings: Everything doubtful about the input.
         rows: Each prediction's match, for whole scenes and then each band. The layout is internal.
         drives: For C-mAP and OpenLane-V2, each token's drive, with the frames in order.
+        tracked: For C-mAP, the sides whose ids our tracker made: `"truth"`, `"predictions"`.
     """
 
     settings: Settings
@@ -57,9 +62,10 @@ class Evaluation:
     warnings: tuple[str, ...]
     rows: tuple[Rows, ...] = field(repr=False)
     drives: dict[str, str] | None = field(default=None, repr=False)
+    tracked: tuple[str, ...] = ()
 
     def scores(self) -> dict[str, Any]:
-        """Counts and values for each class, then `"mPLD"` or `"mAP"`."""
+        """Counts and values for each class, then the overall score, such as `"mAP"`."""
         return _pooled(self.rows[0], self.settings)
 
     def band_scores(self) -> dict[str, dict[str, Any]]:
@@ -67,8 +73,11 @@ class Evaluation:
         bands = zip(self.settings.bands, self.rows[1:], strict=True)
         return {band_text(band): _pooled(rows, self.settings) for band, rows in bands}
 
-    def maptr_scores(self) -> dict[str, float]:
-        """Average precision under MapTR's flat keys, such as `NuscMap_chamfer/divider_AP`."""
+    def maptr_scores(self, prefix: str = "NuscMap") -> dict[str, float]:
+        """Average precision under MapTR's flat keys, such as `NuscMap_chamfer/divider_AP`.
+
+        For Argoverse 2, pass `prefix="AV2Map"`.
+        """
         if metric_of(self.settings).pooling != "AP":
             mean = self.settings.mean_name
             raise InputError(f"MapTR's keys hold average precision, and this result is {mean}")
@@ -79,7 +88,10 @@ class Evaluation:
         for name in names:
             for threshold in self.settings.used_thresholds:
                 flat[f"{name}_AP_thr_{threshold}"] = scores[name][f"AP@{threshold}"]
-        return {f"NuscMap_{self.settings.metric}/{key}": value for key, value in flat.items()}
+        return {
+            f"{prefix.removesuffix('_')}_{self.settings.metric}/{key}": value
+            for key, value in flat.items()
+        }
 
 
 class Curve(msgspec.Struct, frozen=True, kw_only=True):
@@ -144,6 +156,7 @@ class SceneErrors(msgspec.Struct, frozen=True, kw_only=True):
     Attributes:
         error: What ranks it, averaged over thresholds: how far mPLD would fall without it, or
             for AP its missed and false lines.
+        switched: For C-mAP, hits by the wrong id. Each is also counted as missed and as false.
     """
 
     token: str
@@ -151,6 +164,7 @@ class SceneErrors(msgspec.Struct, frozen=True, kw_only=True):
     matched: int
     missed: int
     false: int
+    switched: int = 0
 
 
 class Analysis(msgspec.Struct, frozen=True, kw_only=True):

@@ -20,6 +20,8 @@ class Scenes:
         label: Each line's class, as a position in the categories.
         position: Each line's place in its scene's input.
         locate: Names a `(scene, position)` for messages.
+        track: For C-mAP, each line's id over time.
+        links: For OpenLane-V2, each scene's two matrices: lanes to lanes, and lanes to boxes.
     """
 
     count: int
@@ -31,6 +33,8 @@ class Scenes:
     score: Floats
     position: Ints
     locate: Callable[[int, int], str]
+    track: Ints | None = None
+    links: Sequence[tuple[Floats, Floats]] = ()
 
     def take(self, lines: Ints | Flags) -> "Scenes":
         """A selection of the lines, sharing the points."""
@@ -42,6 +46,7 @@ class Scenes:
             label=self.label[lines],
             score=self.score[lines],
             position=self.position[lines],
+            track=None if self.track is None else self.track[lines],
         )
 
     def line(self, index: int) -> Floats:
@@ -67,8 +72,13 @@ class Rows:
         truth_counts: `(scenes, classes)` true lines.
         pred_counts: `(scenes,)` rows.
         match: `(rows, thresholds)` the matched line's place in its scene's truth, or −1.
+            For C-mAP, a hit on the line at place p by the wrong id is −2 − p.
         cost: `(rows, thresholds)` the match's normalised SOSPA cost; otherwise 0.
         loc: `(rows, thresholds)` the part of `cost` from distances of paired points.
+        tracks: For C-mAP until all frames are in, `(rows, 1 + thresholds)`: the prediction's id,
+            then that of each matched line.
+        topology: For OpenLane-V2, `(scenes, 2, 2)`: for each matrix, the sum of the scores of its
+            rows and columns, and their number.
     """
 
     truth_counts: Ints
@@ -78,6 +88,8 @@ class Rows:
     match: Ints
     cost: Floats
     loc: Floats
+    tracks: Ints | None = None
+    topology: Floats | None = None
 
     @property
     def scene(self) -> Ints:
@@ -87,9 +99,13 @@ class Rows:
     def matched(self) -> Flags:
         return self.match >= 0
 
+    @property
+    def switched(self) -> Flags:
+        return self.match < -1
+
     @staticmethod
     def join(parts: Sequence["Rows"]) -> "Rows":
-        columns = vars(parts[0])
+        columns = [key for key, column in vars(parts[0]).items() if column is not None]
         return Rows(**{key: np.concatenate([vars(part)[key] for part in parts]) for key in columns})
 
     def take_scenes(self, scenes: Ints) -> "Rows":
@@ -102,4 +118,6 @@ class Rows:
             match=self.match[rows],
             cost=self.cost[rows],
             loc=self.loc[rows],
+            tracks=None if self.tracks is None else self.tracks[rows],
+            topology=None if self.topology is None else self.topology[scenes],
         )

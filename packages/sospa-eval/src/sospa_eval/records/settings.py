@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -11,17 +11,28 @@ from sospa_eval import limits
 from sospa_eval.errors import InputError
 from sospa_eval.records.protocols import (
     CLIP_RULE,
+    LANES,
+    LANES_ROI,
     NEAR_THRESHOLDS,
     PROTOCOLS,
     SPACING,
     THRESHOLDS_BY_ROI,
+    Protocol,
 )
 from sospa_eval.types import MetricsNormType
 
 if TYPE_CHECKING:
     from sospa_eval.scoring.metrics import Metric
 
-_SINCE_VERSION_2 = ("ignore_token_prefix",)
+_SINCE_VERSION_2 = (
+    "ignore_token_prefix",
+    "directed",
+    "spacing",
+    "pred_offset",
+    "consistency",
+    "look_back",
+)
+_FLAGS = {"bands": "range", "use_optimal_assignment": "greedy"}
 _AXES = re.compile(r"(-?)([xy]),?(-?)(?!\2)[xy]")
 READING_SETTINGS = (
     "categories",
@@ -32,6 +43,8 @@ READING_SETTINGS = (
     "pred_normalized",
     "ignore_other_labels",
     "ignore_token_prefix",
+    "pred_offset",
+    "look_back",
 )
 """These say how a file is written, so results that differ in them can still be compared."""
 
@@ -44,7 +57,9 @@ class Settings:
         roi_size: Length and width of the mapped region in metres. It picks the default
             thresholds and crops nothing.
         metric: `"chamfer"` or `"frechet"` for average precision, `"sospa"` for PLD.
-        protocol: `"sospa"`, `"streammapnet"` or `"maptr"`; the last two define Chamfer only.
+        protocol: `"sospa"`, `"streammapnet"`, `"maptr"` or `"openlanev2"`. Under `"frechet"` and
+            `"sospa"`, the second and third give only their class ids. The last has its own
+            metric, and takes no other setting.
         categories: Class names and their ids; by default the protocol's.
         pred_categories: The predictions' ids for the same names, if they differ from the truth's.
         thresholds: Distances in metres; by default the protocol's.
@@ -59,6 +74,11 @@ class Settings:
         pred_normalized: The same for the predictions.
         ignore_other_labels: Drop and count lines of unlisted classes, as `"maptr"` always does.
         ignore_token_prefix: Pair tokens by the text after their last `_`.
+        directed: For Fréchet and SOSPA, try only the direction in which a line is drawn.
+        spacing: Metres between resampled points; by default 0.5.
+        pred_offset: Metres `(forward, left)` to add to every predicted point.
+        consistency: Score C-mAP. It needs the protocol `"streammapnet"`.
+        look_back: How many earlier frames the tracker tries, for predictions without ids.
     """
 
     roi_size: Sequence[float] = (60, 30)
@@ -78,11 +98,21 @@ class Settings:
     pred_normalized: bool = False
     ignore_other_labels: bool = False
     ignore_token_prefix: bool = False
+    directed: bool = False
+    spacing: float | None = None
+    pred_offset: Sequence[float] | None = None
+    consistency: bool = False
+    look_back: int = 5
 
     def __post_init__(self) -> None:
         # Own copies, so that equal settings compare equal and cannot change under a run.
         for name, check in _CHECKS.items():
-            if (value := getattr(self, name)) is not None or name in ("roi_size", "norm", "bands"):
+            if (value := getattr(self, name)) is not None or name in (
+                "roi_size",
+                "norm",
+                "bands",
+                "look_back",
+            ):
                 object.__setattr__(self, name, check(value))
         self._check_protocol()
         if self.dimensions not in (None, 2, 3):
@@ -95,17 +125,49 @@ class Settings:
     def _check_protocol(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise InputError(f"unknown protocol {self.protocol!r}; use {', '.join(PROTOCOLS)}")
-        rules = PROTOCOLS[self.protocol]
-        if metric_of(self).name not in (rules.metrics or [self.metric]):
-            raise InputError(
-                f"the {self.protocol} protocol has no metric {self.metric!r}; "
-                f"use {' or '.join(rules.metrics or ())}"
-            )
+        if self.protocol == LANES:
+            self._fit_to_lanes()
+        if self.consistency:
+            self._fit_to_consistency()
+        elif self.look_back != Settings.look_back:
+            raise InputError("--look-back applies only with --consistency")
+        metric, rules = metric_of(self), rules_of(self)
         if not rules.any_roi and lacks_preset(self):
             raise InputError(
                 f"the {self.protocol} protocol has thresholds only for 60x30 and 100x50; "
                 f"give thresholds for {roi_text(self.roi_size)}"
             )
+        if self.directed and "directed" not in metric.options:
+            raise InputError(
+                f"--directed does not apply to {self.metric}, which ignores the order of points; "
+                "use --metric frechet or sospa"
+            )
+        if self.directed and self.invariant:
+            raise InputError("--directed and --invariant contradict each other; use one of them")
+        if self.spacing is not None and rules.points:
+            raise InputError(
+                f"--spacing does not apply: the {self.protocol} protocol resamples every line to "
+                f"{rules.points} points"
+            )
+
+    def _fit_to_lanes(self) -> None:
+        rules = PROTOCOLS[LANES]
+        fixed = {"protocol": LANES, "metric": "ols", "roi_size": LANES_ROI}
+        own = fixed | {"categories": rules.categories, "thresholds": rules.thresholds}
+        for each in fields(self):
+            if getattr(self, each.name) not in (each.default, own.get(each.name, each.default)):
+                flag = _FLAGS.get(each.name, each.name).replace("_", "-")
+                raise InputError(f"--{flag} does not apply to the {LANES} protocol")
+        for name, value in fixed.items():
+            object.__setattr__(self, name, value)
+
+    def _fit_to_consistency(self) -> None:
+        if (self.protocol, self.metric) != ("streammapnet", "chamfer"):
+            raise InputError("--consistency needs --protocol streammapnet and --metric chamfer")
+        if self.bands or self.dimensions == 3:
+            flag = "--range" if self.bands else "--dimensions 3"
+            raise InputError(f"--consistency scores whole lines in 2-D, so {flag} does not apply")
+        object.__setattr__(self, "dimensions", 2)
 
     @property
     def class_ids(self) -> dict[str, int]:
@@ -117,13 +179,11 @@ class Settings:
         """The thresholds in use."""
         if self.thresholds is not None:
             return tuple(self.thresholds)
-        if not PROTOCOLS[self.protocol].thresholds_follow_roi:
-            return NEAR_THRESHOLDS
-        return THRESHOLDS_BY_ROI.get(tuple(self.roi_size), NEAR_THRESHOLDS)
+        return rules_of(self).thresholds or _preset(self.roi_size) or NEAR_THRESHOLDS
 
     @property
     def mean_name(self) -> str:
-        """`"mPLD"` or `"mAP"`."""
+        """The name of the overall score: `"mAP"`, `"mPLD"`, `"C-mAP"` or `"OLS"`."""
         return metric_of(self).mean_name
 
 
@@ -131,20 +191,32 @@ def metric_of(settings: Settings) -> "Metric":
     """The declaration of the metric in use."""
     from sospa_eval.scoring.metrics import METRICS
 
-    for metric in METRICS:
-        if metric.name == settings.metric:
-            return metric
-    names = ", ".join(metric.name for metric in METRICS)
-    raise InputError(f"there is no metric {settings.metric!r}; use {names}")
+    flags = {
+        "--consistency": settings.consistency,
+        f"--protocol {LANES}": settings.protocol == LANES,
+    }
+    by_flag = (metric for metric in METRICS if flags.get(metric.flag))
+    named = {metric.name: metric for metric in METRICS if not metric.flag}
+    if metric := next(by_flag, named.get(settings.metric)):
+        return metric
+    raise InputError(f"there is no metric {settings.metric!r}; use {', '.join(named)}")
+
+
+def rules_of(settings: Settings) -> Protocol:
+    """The protocol in use. For a metric that it does not define, it gives only its class ids."""
+    protocol = PROTOCOLS[settings.protocol]
+    if metric_of(settings).follows_protocol:
+        return protocol
+    return replace(PROTOCOLS["sospa"], categories=protocol.categories)
 
 
 def lacks_preset(settings: Settings) -> bool:
     """Whether the thresholds should follow from a region that has none of its own."""
-    return (
-        settings.thresholds is None
-        and PROTOCOLS[settings.protocol].thresholds_follow_roi
-        and tuple(settings.roi_size) not in THRESHOLDS_BY_ROI
-    )
+    return not (settings.thresholds or rules_of(settings).thresholds or _preset(settings.roi_size))
+
+
+def _preset(roi_size: Sequence[float]) -> tuple[float, ...] | None:
+    return THRESHOLDS_BY_ROI.get((max(roi_size), min(roi_size)))
 
 
 def roi_text(roi_size: Sequence[float]) -> str:
@@ -163,10 +235,12 @@ def parse_axes(axes: str) -> tuple[bool, float, float]:
 
 
 def resampling_text(settings: Settings) -> str:
-    points = PROTOCOLS[settings.protocol].points
-    if points:
+    if settings.protocol == LANES:
+        return "none"
+    if points := rules_of(settings).points:
         return f"{points} points a line"
-    return f"evenly, about {SPACING} m apart" if settings.invariant else f"every {SPACING} m"
+    spacing = settings.spacing or SPACING
+    return f"evenly, about {spacing} m apart" if settings.invariant else f"every {spacing} m"
 
 
 def to_record(settings: Settings) -> dict[str, Any]:
@@ -239,7 +313,7 @@ def _checked_categories(categories: Any) -> dict[str, int]:
     for name, label in categories.items():
         if not isinstance(name, str) or isinstance(label, bool) or not isinstance(label, Integral):
             raise InputError(f"categories must map names to whole numbers: {name!r}: {label!r}")
-        if name in ("mAP", "mPLD"):
+        if name in ("mAP", "mPLD", "C-mAP", "C-mAP_upper_bound"):
             raise InputError(f"categories: the name {name!r} is taken by the mean over classes")
     if len(set(categories.values())) < len(categories):
         raise InputError(f"categories: two classes share an id in {dict(categories)}")
@@ -256,6 +330,31 @@ def _checked_bands(bands: Any) -> tuple[tuple[float, ...], ...]:
     return pairs
 
 
+def _checked_spacing(spacing: Any) -> float:
+    if (
+        isinstance(spacing, bool)
+        or not isinstance(spacing, Real)
+        or not 0 < float(spacing) < math.inf
+    ):
+        raise InputError(f"the spacing must be a positive number of metres; got {spacing!r}")
+    return float(str(spacing))
+
+
+def _checked_offset(offset: Any) -> tuple[float, ...]:
+    metres = _numbers(offset, "the offset")
+    if len(metres) != 2 or not all(abs(each) <= limits.MAX_COORDINATE for each in metres):
+        raise InputError(f"the offset must be two distances, forward and left; got {offset!r}")
+    return metres
+
+
+def _checked_look_back(frames: Any) -> int:
+    if not isinstance(frames, Integral) or not 1 <= int(frames) <= limits.MAX_LOOK_BACK:
+        raise InputError(
+            f"--look-back must be from 1 to {limits.MAX_LOOK_BACK} frames; got {frames!r}"
+        )
+    return int(frames)
+
+
 _CHECKS = {
     "roi_size": _checked_roi,
     "categories": _checked_categories,
@@ -263,4 +362,7 @@ _CHECKS = {
     "thresholds": checked_thresholds,
     "norm": checked_norm,
     "bands": _checked_bands,
+    "spacing": _checked_spacing,
+    "pred_offset": _checked_offset,
+    "look_back": _checked_look_back,
 }

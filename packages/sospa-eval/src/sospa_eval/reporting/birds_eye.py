@@ -9,11 +9,21 @@ from sospa_eval._arrays import Floats, offsets_of
 from sospa_eval.errors import InputError
 from sospa_eval.evaluation.accumulation import fingerprint
 from sospa_eval.evaluation.batches import batched_tokens, truth_digests
-from sospa_eval.io.layouts import Data, Source, open_predictions, open_truth
-from sospa_eval.io.loading import load_predictions, load_truth
+from sospa_eval.io.loading import load_pair, load_truth, open_pair
+from sospa_eval.io.sources import Data, Source
 from sospa_eval.pooling.analysis import confident, middle_threshold
+from sospa_eval.records.protocols import LANES_ROI
 from sospa_eval.records.results import Evaluation
 from sospa_eval.records.scenes import Scenes
+from sospa_eval.scoring.lanes import EDGE, match_items, partners
+
+
+class Links(NamedTuple):
+    """The wrong links of an OpenLane-V2 frame, as pairs of points: to lanes, then boxes."""
+
+    elements: Floats
+    missed: list[list[Floats]]
+    false: list[list[Floats]]
 
 
 class SceneLines(NamedTuple):
@@ -22,6 +32,8 @@ class SceneLines(NamedTuple):
     matched: list[Floats]
     false: list[Floats]
     below_cutoff: list[Floats]
+    switched: list[Floats]
+    links: Links | None
 
 
 def scene_lines(
@@ -29,7 +41,7 @@ def scene_lines(
 ) -> list[SceneLines]:
     """Read some scenes again, and sort their lines by the stored matches."""
     settings, rows = evaluation.settings, evaluation.rows[0]
-    truth_source, submission = open_truth(gts), open_predictions(preds)
+    truth_source, submission = open_pair(gts, preds, settings)
     _require_same_truth(truth_source, evaluation)
     column = middle_threshold(settings)
     kept_rows = confident(evaluation)[:, column]
@@ -38,8 +50,9 @@ def scene_lines(
     for token in tokens:
         index = evaluation.tokens.index(token)
         span = slice(offsets[index], offsets[index + 1])
-        truth = load_truth(truth_source, [token], settings).scenes
-        predicted = load_predictions(submission, [token], settings).scenes
+        truth, predicted = (
+            n.scenes for n in load_pair(truth_source, submission, [token], settings)
+        )
         if not np.array_equal(
             [predicted.score, predicted.label], [rows.score[span], rows.label[span]]
         ):
@@ -54,8 +67,10 @@ def scene_lines(
                 found_truth=_lines(truth.take(found)),
                 missed=_lines(truth.take(~found)),
                 matched=_lines(predicted.take(kept & (match >= 0))),
-                false=_lines(predicted.take(kept & (match < 0))),
+                false=_lines(predicted.take(kept & (match == -1))),
                 below_cutoff=_lines(predicted.take(~kept)),
+                switched=_lines(predicted.take(kept & (match < -1))),
+                links=_links(predicted, truth, column) if truth.links else None,
             )
         )
     return scenes
@@ -74,4 +89,29 @@ def _require_same_truth(source: Source, evaluation: Evaluation) -> None:
 
 
 def _lines(scenes: Scenes) -> list[Floats]:
-    return [scenes.line(index)[:, :2] for index in range(len(scenes.label))]
+    """Boxes are left out: they lie in a camera's image."""
+    drawn = scenes.label == 0 if scenes.links else np.ones(len(scenes.label), bool)
+    return [scenes.line(index)[:, :2] for index in np.flatnonzero(drawn).tolist()]
+
+
+def _links(preds: Scenes, truth: Scenes, column: int) -> Links:
+    (both,) = partners(preds, truth, match_items(preds, truth)[1])
+    lanes, boxes = (each[:, column] for each in both)
+    middles = np.reshape([(n[len(n) // 2] + n[~(len(n) // 2)]) / 2 for n in _lines(truth)], (-1, 2))
+    # Traffic elements have no place on the ground, so they stand in a row beyond the scene.
+    length, width = LANES_ROI
+    across = (np.arange(len(boxes)) + 0.5) / max(len(boxes), 1) - 0.5
+    elements = np.column_stack([across * length, np.full(len(boxes), 0.58 * width)])
+    missed, false = [], []
+    for true, predicted, columns, ends in zip(
+        truth.links[0], preds.links[0], (lanes, boxes), (middles, elements), strict=True
+    ):
+        # The added last row and column serve the items without a match.
+        is_edge = np.pad(predicted > EDGE, (0, 1))[np.ix_(lanes, columns)]
+        missed.append(
+            [np.array([middles[i], ends[j]]) for i, j in np.argwhere((true > 0) & ~is_edge)]
+        )
+        false.append(
+            [np.array([middles[i], ends[j]]) for i, j in np.argwhere((true == 0) & is_edge)]
+        )
+    return Links(elements, missed, false)

@@ -11,17 +11,19 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from evalcore.schemas import Estimate
 from evalcore.tables import printable
 from sospa_eval.pooling.precision import RECALL_LEVELS
 from sospa_eval.records.results import Analysis, Curve
-from sospa_eval.reporting.birds_eye import SceneLines
+from sospa_eval.reporting.birds_eye import Links, SceneLines
 from sospa_eval.reporting.tables import PART_NAMES
 
 _BLUE, _ORANGE, _GREEN, _VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 _PURPLE, _SKY = "#cc79a7", "#56b4e9"
 _CYCLE = (_BLUE, _ORANGE, _GREEN, _PURPLE, _SKY, _VERMILION)
+_MOST_ARROWS = 200
 _DASHES = ("-", "--", "-.", ":")
 _LINE_STYLES: dict[str, dict[str, Any]] = {
     "below_cutoff": {"label": "low score", "color": "#dde1e5", "linewidth": 0.6},
@@ -29,6 +31,7 @@ _LINE_STYLES: dict[str, dict[str, Any]] = {
     "missed": {"label": "true, missed", "color": _ORANGE, "linewidth": 4},
     "matched": {"label": "matched", "color": _BLUE, "linewidth": 1.4},
     "false": {"label": "false", "color": "#8a1c5c", "linewidth": 1.6, "linestyle": "--"},
+    "switched": {"label": "wrong id", "color": _GREEN, "linewidth": 2},
 }
 
 
@@ -94,12 +97,51 @@ def scene_picture(lines: SceneLines, roi_size: Sequence[float]) -> str:
     corner = (-length / 2, -width / 2)
     axes.add_patch(Rectangle(corner, length, width, fill=False, color="#56606a", linewidth=0.5))
     for kind, style in _LINE_STYLES.items():
-        axes.add_collection(LineCollection(getattr(lines, kind), **style))
+        if getattr(lines, kind) or kind != "switched":
+            axes.add_collection(LineCollection(getattr(lines, kind), **style))
+    if lines.links:
+        _draw_links(axes, lines.links)
     axes.plot(0, 0, "k>", markersize=7)
     axes.margins(0.02)
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)", frame_on=False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=10)
+    figure.legend(
+        loc="outside upper center", ncols=4 if lines.links else 3, frameon=False, fontsize=10
+    )
     return _data_uri(figure)
+
+
+def switches_picture(switches: Mapping[str, Sequence[int]]) -> str:
+    """For each drive, how many lines have the wrong id in each frame."""
+    counts = np.full((len(switches), max(map(len, switches.values()))), np.nan)
+    for row, each in zip(counts, switches.values(), strict=True):
+        row[: len(each)] = each
+    figure = Figure(figsize=(6.4, 1.4 + 0.25 * len(switches)), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(
+        counts, cmap="Greens", aspect="auto", vmin=-0.3, vmax=max(np.nanmax(counts), 1)
+    )
+    figure.colorbar(
+        image, label="lines with the wrong id", ticks=MaxNLocator(integer=True), aspect=12
+    )
+    axes.set_yticks(
+        range(len(switches)), [printable(name)[:20] for name in switches], parse_math=False
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel("frame of the drive")
+    return _data_uri(figure)
+
+
+def _draw_links(axes: Any, links: Links) -> None:
+    axes.plot(*links.elements.T, "s", color="#56606a", label="traffic element")
+    for label, colour, (of_lanes, of_boxes) in (
+        ("missed link", "#c0150c", links.missed),
+        ("false link", _GREEN, links.false),
+    ):
+        axes.plot([], [], color=colour, label=label)
+        axes.add_collection(LineCollection(of_boxes, color=colour, linewidth=0.8, linestyle=":"))
+        for start, end in of_lanes[:_MOST_ARROWS]:
+            style = {"arrowstyle": "-|>", "color": colour, "connectionstyle": "arc3,rad=0.2"}
+            axes.annotate("", end, start, arrowprops=style).set_in_layout(False)
 
 
 def _data_uri(figure: Figure) -> str:

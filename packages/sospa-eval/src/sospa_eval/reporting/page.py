@@ -9,10 +9,11 @@ from evalcore.storage import write_text
 from sospa_eval import limits
 from sospa_eval.errors import InputError
 from sospa_eval.io.files import FilePath
-from sospa_eval.io.layouts import Data
+from sospa_eval.io.sources import Data
+from sospa_eval.io.tracks import frames_by_drive
 from sospa_eval.pooling.analysis import analyse, ranked_scenes
 from sospa_eval.pooling.scores import pooling_of, score_labels
-from sospa_eval.records.results import Analysis, Evaluation, provenance
+from sospa_eval.records.results import Analysis, Evaluation, SceneErrors, provenance
 from sospa_eval.records.settings import metric_of
 from sospa_eval.reporting import figures, tables
 from sospa_eval.reporting.birds_eye import scene_lines
@@ -41,6 +42,7 @@ def write_report(
         raise InputError("to draw scenes, give both the truth and the predictions")
     settings, analysis = evaluation.settings, analysis or analyse(evaluation)
     worst = [scene.token for scene in analysis.worst_scenes]
+    scenes = ranked_scenes(evaluation)
     labels, classes = score_labels(settings), analysis.classes
     estimates = [
         (settings.mean_name, analysis.mean),
@@ -64,7 +66,10 @@ def write_report(
             for name, each in classes.items()
             if each.curves
         },
-        cases=tables.case_table(evaluation, ranked_scenes(evaluation)),
+        switches_picture=figures.switches_picture(_switches(evaluation, scenes))
+        if settings.consistency
+        else None,
+        cases=tables.case_table(evaluation, scenes),
     )
     write_text(path, page)
 
@@ -98,6 +103,14 @@ def comparison_page(
         ],
         cases=tables.change_table(pairs, results[0].settings),
     )
+
+
+def _switches(evaluation: Evaluation, scenes: list[SceneErrors]) -> dict[str, list[int]]:
+    """The hits by a wrong id in each frame of the drives that have most."""
+    switched = {scene.token: scene.switched for scene in scenes}
+    drives = frames_by_drive(evaluation.drives or {}).items()
+    counts = [(drive, [switched[token] for token in tokens]) for drive, tokens in drives]
+    return dict(sorted(counts, key=lambda each: -sum(each[1]))[:_ROWS_PER_PICTURE])
 
 
 def _scene_pictures(

@@ -17,6 +17,7 @@ from evalcore.tables import Cell, Table, printable
 from sospa_eval.comparison import Comparison
 from sospa_eval.pooling.analysis import middle_threshold, ranked_scenes
 from sospa_eval.pooling.scores import pooling_of, score_labels
+from sospa_eval.records.protocols import LANES, TRACKED_SCORE
 from sospa_eval.records.results import Analysis, Evaluation, SceneErrors
 from sospa_eval.records.settings import Settings, metric_of, resampling_text, roi_text
 
@@ -85,7 +86,8 @@ def cutoff_table(analysis: Analysis, columns: Iterable[int]) -> Table:
 
 
 def scene_counts(scene: SceneErrors, settings: Settings) -> dict[str, int]:
-    return {"matched": scene.matched, "missed": scene.missed, "false": scene.false}
+    counts = {"matched": scene.matched, "missed": scene.missed, "false": scene.false}
+    return counts | {"wrong id": scene.switched} if settings.consistency else counts
 
 
 def case_table(evaluation: Evaluation, scenes: list[SceneErrors]) -> Table:
@@ -167,20 +169,39 @@ def direction_text(settings: Settings) -> str:
 
 def method_text(evaluation: Evaluation) -> str:
     settings = evaluation.settings
+    if settings.protocol == LANES:
+        return "Protocol openlanev2: centrelines, traffic elements and their links."
     resampling = resampling_text(settings).replace(" a line", " per line")
+    extras = " Lines count only in the direction in which they are drawn." * bool(settings.directed)
+    if settings.consistency:
+        sides = (
+            f"{'our tracker' if side in evaluation.tracked else 'the input'} for the {side}"
+            for side in ("truth", "predictions")
+        )
+        extras += f" Consistency is scored, with ids from {' and from '.join(sides)}."
     return (
         f"Metric {settings.metric}, protocol {settings.protocol}, "
         f"{'invariant' if settings.invariant else 'default'} mode ({resampling}), "
-        f"{evaluation.dimensions}-D, region {roi_text(settings.roi_size)} m."
+        f"{evaluation.dimensions}-D, region {roi_text(settings.roi_size)} m.{extras}"
     )
 
 
 def coverage_text(evaluation: Evaluation) -> str:
-    counts = evaluation.counts
+    counts, dropped = evaluation.counts, ""
+    if counts.untracked_predictions:
+        dropped += (
+            f" The tracker left out {counts.untracked_predictions:,} predictions "
+            f"that score {TRACKED_SCORE} or less."
+        )
+    if counts.predictions_without_truth:
+        dropped += (
+            f" C-mAP leaves out {counts.predictions_without_truth:,} predictions "
+            "whose frame has no true line of their class."
+        )
     return (
         f"Scenes: {counts.matched_tokens} in both files, {counts.missing_tokens} without "
         f"predictions, {counts.extra_tokens} without truth. "
-        f"Fingerprint of the truth: {evaluation.truth_fingerprint[:12]}."
+        f"Fingerprint of the truth: {evaluation.truth_fingerprint[:12]}.{dropped}"
     )
 
 

@@ -5,14 +5,13 @@ the cheapest pairing is the increasing chain of point pairs with the greatest *g
 only pairs within c, a few in a hundred, can be part of it.
 """
 
-import heapq
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
 
@@ -22,25 +21,40 @@ _SLACK = 1 + 1e-9  # keeps a bound on the safe side of rounding
 _ROW_SHIFT = 32
 _PAIRS_MASK = (1 << _ROW_SHIFT) - 1
 _UNKNOWN = -1
+_UNTRIED = -math.inf
 
 _Indices = NDArray[np.uint32]  # unsigned, so that indexing with them needs no check for negatives
 _Grid = tuple[_Indices, _Indices, Floats, Floats, Ints]
 """What `_near_points` lists, then room for `_chain`'s gains and tags."""
+_Ranges = tuple[Floats, Floats, Ints, Ints]
+"""Room for `_best_ordering`: two ceilings, and each range's gain, last start and tag."""
 
 
-@kernel
 def bound_gains(
     preds: Polylines, truth: Polylines, candidates: Candidates, cutoff: float, keep_all: bool
 ) -> tuple[Ints, Ints, Floats]:
     """Pairs of lines that may gain, each with an upper bound on gain / c for any c ≤ `cutoff`."""
-    most = 0
-    for index in range(len(candidates.pred)):
-        most += candidates.stop[index] - candidates.first[index]
-    pair_pred, pair_truth = np.empty(most, np.int64), np.empty(most, np.int64)
-    bounds = np.empty(most)
+    most = int((candidates.stop - candidates.first).sum())
+    (pair_pred, pair_truth), bounds = np.empty((2, most), np.int64), np.empty(most)
+    count = _bound(preds, truth, candidates, cutoff, keep_all, pair_pred, pair_truth, bounds)
+    return pair_pred[:count], pair_truth[:count], bounds[:count]
+
+
+@kernel
+def _bound(
+    preds: Polylines,
+    truth: Polylines,
+    candidates: Candidates,
+    cutoff: float,
+    keep_all: bool,
+    pair_pred: Ints,
+    pair_truth: Ints,
+    bounds: Floats,
+) -> int:
     ours, theirs = preds.boxes, truth.boxes
     count = 0
-    for index, pred in enumerate(candidates.pred):
+    for index in range(len(candidates.pred)):
+        pred = candidates.pred[index]
         for line in range(candidates.first[index], candidates.stop[index]):
             dx = max(ours[pred, 0] - theirs[line, 2], theirs[line, 0] - ours[pred, 2])
             dy = max(ours[pred, 1] - theirs[line, 3], theirs[line, 1] - ours[pred, 3])
@@ -53,10 +67,10 @@ def bound_gains(
                 pair_pred[count], pair_truth[count] = pred, line
                 bounds[count] = bound / cutoff * _SLACK
                 count += 1
-    return pair_pred[:count], pair_truth[:count], bounds[:count]
+    return count
 
 
-@kernel
+@inner
 def _gain_from_box(lines: Polylines, line: int, boxes: Floats, box: int, cutoff: float) -> float:
     """What a line's points would gain if the other line filled its whole box."""
     left, low, right, high = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
@@ -68,65 +82,95 @@ def _gain_from_box(lines: Polylines, line: int, boxes: Floats, box: int, cutoff:
     return gain
 
 
-@kernel
 def align(
-    preds: Polylines, truth: Polylines, pair_pred: Ints, pair_truth: Ints, cutoffs: Floats
+    preds: Polylines,
+    truth: Polylines,
+    pair_pred: Ints,
+    pair_truth: Ints,
+    cutoffs: Floats,
+    directed: bool = False,
 ) -> tuple[Floats, Ints]:
     """The best chain's gain and number of point pairs, `(pairs of lines, cut-offs)` each."""
     gains = np.zeros((len(pair_pred), len(cutoffs)))
-    paired = np.zeros((len(pair_pred), len(cutoffs)), np.int64)
-    widest = 0
-    for index in range(len(cutoffs)):
-        widest = index if cutoffs[index] > cutoffs[widest] else widest
-    reach = cutoffs[widest] * _SLACK
-    columns, distances = np.empty(1024, np.uint32), np.empty(1024)
-    ceilings = np.empty(2)
-    for pair in range(len(pair_pred)):
-        pred, line = pair_pred[pair], pair_truth[pair]
-        height = preds.offsets[pred + 1] - preds.offsets[pred] - preds.closed[pred]
-        width = truth.offsets[line + 1] - truth.offsets[line] - truth.closed[line]
-        rows = np.empty(height + 1, np.uint32)
-        while not _near_points(preds, pred, truth, line, reach, rows, columns, distances):
-            columns, distances = np.empty(4 * len(columns), np.uint32), np.empty(4 * len(columns))
-        grid = (rows, columns, distances, np.empty(width + 1), np.empty(width + 1, np.int64))
-        last_start = height - 1 if preds.closed[pred] or truth.closed[line] else 0
-        ceilings[:] = math.inf
-        for step in range(len(cutoffs)):
-            index = (widest + step) % len(cutoffs)
-            gain, tag = _best_ordering(grid, cutoffs[index], last_start, ceilings)
-            if gain > 0:
-                gains[pair, index], paired[pair, index] = gain, tag & _PAIRS_MASK
+    paired = np.zeros(gains.shape, np.int64)
+    height, width = (int(side.sizes().max(initial=0)) for side in (preds, truth))
+    lasts, tags = np.empty((2, 2 * height), np.int64)
+    ranges = np.empty(2), np.empty(2 * height), lasts, tags
+    done, room = 0, 4096
+    while done < len(pair_pred):
+        near = np.empty(height + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
+        grid = *near, np.empty(width + 1), np.empty(width + 1, np.int64)
+        order = cutoffs, int(cutoffs.argmax()), _UNTRIED if directed else math.inf
+        done = _align(
+            preds, truth, pair_pred, pair_truth, done, *order, grid, ranges, gains, paired
+        )
+        room *= 8
     return gains, paired
 
 
 @kernel
+def _align(
+    preds: Polylines,
+    truth: Polylines,
+    pair_pred: Ints,
+    pair_truth: Ints,
+    first: int,
+    cutoffs: Floats,
+    widest: int,
+    backward_ceiling: float,
+    grid: _Grid,
+    ranges: _Ranges,
+    gains: Floats,
+    paired: Ints,
+) -> int:
+    """Align the pairs from `first` on. Returns where it stopped: early, if `grid` is too small."""
+    reach, ceilings = cutoffs[widest] * _SLACK, ranges[0]
+    for pair in range(first, len(pair_pred)):
+        pred, line = pair_pred[pair], pair_truth[pair]
+        height = preds.offsets[pred + 1] - preds.offsets[pred] - preds.closed[pred]
+        width = truth.offsets[line + 1] - truth.offsets[line] - truth.closed[line]
+        if not _near_points(preds, pred, height, truth, line, width, reach, grid):
+            return pair
+        last_start = height - 1 if preds.closed[pred] or truth.closed[line] else 0
+        ceilings[0], ceilings[1] = math.inf, backward_ceiling
+        for step in range(len(cutoffs)):
+            index = (widest + step) % len(cutoffs)
+            gain, tag = _best_ordering(grid, height, width, cutoffs[index], last_start, ranges)
+            if gain > 0:
+                gains[pair, index], paired[pair, index] = gain, tag & _PAIRS_MASK
+    return len(pair_pred)
+
+
+@inner
 def _near_points(
     preds: Polylines,
     pred: int,
+    height: int,
     truth: Polylines,
     line: int,
+    width: int,
     reach: float,
-    rows: _Indices,
-    columns: _Indices,
-    distances: Floats,
+    grid: _Grid,
 ) -> bool:
     """List point pairs within reach as a sparse matrix; False if the arrays are too small.
 
     Predicted point i has the entries from `rows[i]` to `rows[i + 1]`. Columns run from the last.
     """
-    first, stop = truth.offsets[line], truth.offsets[line + 1] - truth.closed[line]
-    xs, ys, zs = truth.x[first:stop], truth.y[first:stop], truth.z[first:stop]
+    rows, columns, distances, _, _ = grid
+    first = np.uint64(truth.offsets[line])
     left, low = truth.boxes[line, 0] - reach, truth.boxes[line, 1] - reach
     right, high = truth.boxes[line, 2] + reach, truth.boxes[line, 3] + reach
     count = rows[0] = 0
-    for row in range(len(rows) - 1):
+    for row in range(height):
         at = preds.offsets[pred] + row
         x, y, z = preds.x[at], preds.y[at], preds.z[at]
         if left <= x <= right and low <= y <= high:
-            if count + len(xs) > len(columns):
+            if count + width > len(columns):
                 return False
-            for column in range(len(xs) - 1, -1, -1):
-                squared = (xs[column] - x) ** 2 + (ys[column] - y) ** 2 + (zs[column] - z) ** 2
+            for column in range(width - 1, -1, -1):
+                point = first + np.uint64(column)
+                dx, dy, dz = truth.x[point] - x, truth.y[point] - y, truth.z[point] - z
+                squared = dx * dx + dy * dy + dz * dz
                 if squared <= reach * reach:
                     columns[count], distances[count] = column, math.sqrt(squared)
                     count += 1
@@ -134,9 +178,9 @@ def _near_points(
     return True
 
 
-@kernel
+@inner
 def _best_ordering(
-    grid: _Grid, cutoff: float, last_start: int, ceilings: Floats
+    grid: _Grid, size: int, width: int, cutoff: float, last_start: int, ranges: _Ranges
 ) -> tuple[float, int]:
     """The best chain over both directions and all starts up to `last_start`; the first on a tie.
 
@@ -146,36 +190,42 @@ def _best_ordering(
     `ceilings` bounds gain / cut-off in each direction. That ratio only falls with the cut-off, so
     the call for the widest one fills it in, and spares the others the wrong direction.
     """
-    size = len(grid[0]) - 1
-    # Entries: −gain, ordering (twice the first start, plus 1 if backward), last start, tag.
-    ranges = [(-cutoff * ceilings[0], 0, last_start, _UNKNOWN)]
-    heapq.heappush(ranges, (-cutoff * ceilings[1], 1, last_start, _UNKNOWN))
+    # A range is kept at its ordering: twice its first start, plus 1 if it runs backward.
+    ceilings, gains, lasts, tags = ranges
+    for ordering in range(2 * last_start + 2):
+        gains[ordering] = cutoff * ceilings[ordering] if ordering < 2 else _UNTRIED
+        lasts[ordering], tags[ordering] = last_start, _UNKNOWN
     while True:
-        loss, ordering, last, tag = heapq.heappop(ranges)
-        first, backward = ordering // 2, ordering % 2
-        if tag == _UNKNOWN:
-            gain, tag = _chain(grid, cutoff, first, last + size, backward)
-            heapq.heappush(ranges, (-gain, ordering, last, tag))
+        best = 0
+        for ordering in range(2 * last_start + 2):
+            best = ordering if gains[ordering] > gains[best] else best
+        first, backward, last, gain = best >> 1, best & 1, lasts[best], gains[best]
+        if tags[best] == _UNKNOWN:
+            gains[best], tags[best] = _chain(
+                grid, size, width, cutoff, first, last + size, backward
+            )
             if ceilings[backward] == math.inf:
-                ceilings[backward] = gain / cutoff * _SLACK
-        elif first == last or loss == 0:
-            return -loss, tag
+                ceilings[backward] = gains[best] / cutoff * _SLACK
+        elif first == last or gain == 0:
+            return gain, tags[best]
         else:
-            start = min(max((tag >> _ROW_SHIFT) - size + 1, first), last)
+            start = min(max((tags[best] >> _ROW_SHIFT) - size + 1, first), last)
             for low, high in ((first, start - 1), (start, start), (start + 1, last)):
                 if low <= high:
-                    heapq.heappush(ranges, (loss, 2 * low + backward, high, _UNKNOWN))
+                    ordering = 2 * low + backward
+                    gains[ordering], lasts[ordering], tags[ordering] = gain, high, _UNKNOWN
 
 
-@kernel
-def _chain(grid: _Grid, cutoff: float, first: int, stop: int, backward: int) -> tuple[float, int]:
+@inner
+def _chain(
+    grid: _Grid, size: int, width: int, cutoff: float, first: int, stop: int, backward: int
+) -> tuple[float, int]:
     """The best chain through rows `first` to `stop`, which wrap round, and its tag.
 
     `best[j]` is the greatest gain within the first j columns; all entries past `known` equal it.
     Ties prefer pairing, then skipping a predicted point, then skipping a true one.
     """
     rows, columns, distances, best, tags = grid
-    size, width = len(rows) - 1, len(best) - 1
     best[0], tags[0] = 0.0, 0
     known, greatest = 0, 0.0
     for step in range(stop - first):

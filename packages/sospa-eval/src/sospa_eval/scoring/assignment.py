@@ -20,13 +20,15 @@ def assign_groups(
     for group in groups:
         first, stop = offsets[group], offsets[group + 1]
         lowest = highest = pair_truth[first]
-        column_of = np.zeros(stop - first, np.int64)
+        column_of = np.empty(stop - first, np.int64)
+        column_of[0] = 0
         for pair in range(first + 1, stop):
             lowest, highest = min(lowest, pair_truth[pair]), max(highest, pair_truth[pair])
             is_new = pair_pred[pair] != pair_pred[pair - 1]
             column_of[pair - first] = column_of[pair - first - 1] + is_new
         height = highest - lowest + 1
-        costs = np.zeros((height, max(height, column_of[stop - first - 1] + 1)))
+        costs = np.empty((height, max(height, column_of[stop - first - 1] + 1)))
+        costs[:] = 0.0
         for index in range(worth.shape[1]):
             for pair in range(first, stop):
                 row, column = pair_truth[pair] - lowest, column_of[pair - first]
@@ -46,16 +48,16 @@ def hungarian(costs: Floats) -> Ints:
     """
     height, width = costs.shape
     owner, previous = np.empty(width + 1, np.int64), np.empty(width, np.int64)
-    row_potential, column_potential = np.zeros(height), np.zeros(width + 1)
-    slack, reached = np.empty(width), np.empty(width + 1, np.bool_)
-    owner[:] = -1
+    row_potential, column_potential = np.empty(height), np.empty(width + 1)
+    slack, reached = np.empty(width), np.empty(width + 1, np.int64)
+    owner[:], row_potential[:], column_potential[:] = -1, 0.0, 0.0
     for joining in range(height):
         current = width
         owner[current] = joining
         slack[:] = math.inf
-        reached[:] = False
+        reached[:] = 0
         while owner[current] >= 0:
-            reached[current] = True
+            reached[current] = 1
             row, step, nearest = owner[current], math.inf, 0
             for column in range(width):
                 if reached[column]:

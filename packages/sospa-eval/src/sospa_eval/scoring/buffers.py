@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from sospa_eval._arrays import Flags, Ints
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.scoring.resampling import Polylines
 
 _BUFFER = 2.0
@@ -50,13 +50,13 @@ def plainly_meet(preds: Polylines, pair_pred: Ints, truth: Polylines, pair_truth
     return meet
 
 
-@kernel
+@inner
 def _extent(lines: Polylines, line: int) -> float:
     box = lines.boxes[line]
     return float(max(box[2] - box[0], box[3] - box[1]))
 
 
-@kernel
+@inner
 def _is_beside(lines: Polylines, line: int, others: Polylines, other: int) -> bool:
     """Whether an inner point of a line lies square beside a segment of another, and close."""
     first, inner = lines.offsets[line] + 1, lines.offsets[line + 1] - lines.offsets[line] - 2

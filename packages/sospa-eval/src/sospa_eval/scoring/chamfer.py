@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
 
@@ -49,7 +49,7 @@ def nearest_by_chamfer(
     return nearest, distances
 
 
-@kernel
+@inner
 def _bound_both_ways(
     preds: Polylines, pred: int, truth: Polylines, first: int, stop: int, limit: float, out: Floats
 ) -> None:
@@ -66,7 +66,7 @@ def _bound_both_ways(
         out[line, 0], out[line, 1] = there, back
 
 
-@kernel
+@inner
 def _mean_to_box(
     xs: Floats, ys: Floats, offsets: Ints, line: int, boxes: Floats, box: int
 ) -> float:
@@ -127,12 +127,12 @@ def _mean_to_line(
     return float(total / (stop - first))
 
 
-@kernel
+@inner
 def _as_bits(squared: float) -> int:
     """An integer that orders as the float does; a minimum of integers can be vectorised."""
     return np.float64(squared).view(np.int64)  # type: ignore[return-value]
 
 
-@kernel
+@inner
 def _root_of_bits(bits: int) -> float:
     return math.sqrt(np.int64(bits).view(np.float64))

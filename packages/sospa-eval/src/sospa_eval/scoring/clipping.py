@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.records.protocols import RING_GAP, SHORTEST_PIECE
 from sospa_eval.records.scenes import Scenes
 
@@ -59,7 +59,7 @@ def _clip(
     return count, used
 
 
-@kernel
+@inner
 def _crossings(
     x: float, y: float, dx: float, dy: float, near: float, far: float, cuts: Floats
 ) -> int:
@@ -80,7 +80,7 @@ def _crossings(
     return count + 1
 
 
-@kernel
+@inner
 def _add_point(points: Floats, at: int, share: float, out: Floats, used: int) -> int:
     for axis in range(3):
         if 0 < share < 1:
@@ -90,12 +90,12 @@ def _add_point(points: Floats, at: int, share: float, out: Floats, used: int) ->
     return used + 1
 
 
-@kernel
+@inner
 def _gap(points: Floats, first: int, second: int) -> float:
     return math.hypot(points[first, 0] - points[second, 0], points[first, 1] - points[second, 1])
 
 
-@kernel
+@inner
 def _drop_slivers(out: Floats, pieces: Ints, first: int, count: int) -> int:
     kept = first
     for piece in range(first, count):

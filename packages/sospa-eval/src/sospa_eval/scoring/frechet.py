@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.records.protocols import RING_GAP
 from sospa_eval.scoring.candidates import Candidates
 from sospa_eval.scoring.resampling import Polylines
@@ -13,18 +13,40 @@ from sospa_eval.scoring.resampling import Polylines
 _SLACK = 1 + 1e-6  # wider than float32's rounding, which can turn a larger distance into a tie
 
 
-@kernel
 def nearest_by_frechet(
-    preds: Polylines, truth: Polylines, candidates: Candidates, reach: float, single: bool
+    preds: Polylines,
+    truth: Polylines,
+    candidates: Candidates,
+    reach: float,
+    single: bool,
+    directed: bool = False,
+    weights: Floats | None = None,
 ) -> tuple[Ints, Floats]:
-    """As `nearest_by_chamfer`. The prediction runs either way, and from any start for a ring."""
+    """As `nearest_by_chamfer`, with each true line's distances multiplied by its weight.
+
+    The prediction runs either way unless it is `directed`, and from any start for a ring.
+    """
+    weights = np.ones(len(truth.closed)) if weights is None else weights
+    return _nearest(preds, truth, candidates, reach, single, 1 if directed else 2, weights)
+
+
+@kernel
+def _nearest(
+    preds: Polylines,
+    truth: Polylines,
+    candidates: Candidates,
+    reach: float,
+    single: bool,
+    directions: int,
+    weights: Floats,
+) -> tuple[Ints, Floats]:
     nearest = np.empty(len(candidates.pred), np.int64)
     distances = np.empty(len(candidates.pred))
     ours, theirs = preds.boxes, truth.boxes
     for index, pred in enumerate(candidates.pred):
         best_line, best = -1, math.inf
         for line in range(candidates.first[index], candidates.stop[index]):
-            limit = min(best, reach) * _SLACK
+            limit = min(best, reach) / weights[line] * _SLACK
             # Every point has a partner, so matching edges of the boxes lie within the distance,
             # give or take a ring's closing point, which is in its box but is not walked.
             apart = 0.0
@@ -32,7 +54,7 @@ def nearest_by_frechet(
                 apart = max(apart, abs(ours[pred, edge] - theirs[line, edge]))
             if apart > limit + RING_GAP * _SLACK:
                 continue
-            distance = _over_orderings(preds, pred, truth, line, limit)
+            distance = weights[line] * _over_orderings(preds, pred, truth, line, limit, directions)
             if single:
                 distance = float(np.float32(distance))
             if distance < best:
@@ -43,7 +65,7 @@ def nearest_by_frechet(
 
 @kernel
 def _over_orderings(
-    preds: Polylines, pred: int, truth: Polylines, line: int, limit: float
+    preds: Polylines, pred: int, truth: Polylines, line: int, limit: float, directions: int
 ) -> float:
     """The distance, or infinity if it is over `limit`."""
     origin = preds.offsets[pred]
@@ -54,7 +76,8 @@ def _over_orderings(
     best, allowed = math.inf, limit * limit
     for start in range(size if preds.closed[pred] or truth.closed[line] else 1):
         end = start - 1 if start else size - 1
-        for head, tail, step in ((start, end, 1), (end, start, -1)):
+        for backward in range(directions):
+            head, tail, step = (end, start, -1) if backward else (start, end, 1)
             if _squared(preds, origin + head, xs[0], ys[0], zs[0]) > allowed:
                 continue
             if _squared(preds, origin + tail, xs[-1], ys[-1], zs[-1]) > allowed:
@@ -64,7 +87,7 @@ def _over_orderings(
     return math.sqrt(best)
 
 
-@kernel
+@inner
 def _walk(
     preds: Polylines,
     origin: int,
@@ -101,6 +124,6 @@ def _walk(
     return float(leash[high]) if high == len(xs) - 1 else math.inf
 
 
-@kernel
+@inner
 def _squared(lines: Polylines, at: int, x: float, y: float, z: float) -> float:
     return float((x - lines.x[at]) ** 2 + (y - lines.y[at]) ** 2 + (z - lines.z[at]) ** 2)

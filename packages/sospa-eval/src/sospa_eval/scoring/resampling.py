@@ -1,7 +1,7 @@
 """Placing points along lines."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Polylines(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling:
-    """`points` a line if set, else one every `spacing` metres."""
+    """`points` per line if set, else one every `spacing` metres."""
 
     spacing: float = SPACING
     points: int | None = None
@@ -55,7 +55,8 @@ def resample(scenes: Scenes, sampling: Sampling) -> Polylines:
     """Resample by ground length: z is interpolated but adds nothing to it."""
     if sampling.invariant:
         scenes = restart_rings(scenes)
-    segments, lengths = _measure(scenes.points, scenes.starts, scenes.ends)
+    segments, lengths = np.empty(len(scenes.points)), np.empty(len(scenes.starts))
+    _measure(scenes.points, scenes.starts, scenes.ends, segments, lengths)
     sizes = _sizes(lengths, sampling)
     _refuse_absurd(scenes, sizes, lengths)
     even = sampling.invariant or sampling.points is not None
@@ -67,6 +68,13 @@ def resample(scenes: Scenes, sampling: Sampling) -> Polylines:
         still = lengths == 0
         placed[:, offsets[1:][still] - 1] = placed[:, offsets[:-1][still]]
     return _described(placed, offsets)
+
+
+def coarsened(scenes: Scenes, points: int) -> Scenes:
+    """The same scenes with each line resampled to so many points, line after line."""
+    lines = resample(scenes, Sampling(points=points))
+    placed = np.column_stack([lines.x, lines.y, lines.z])
+    return replace(scenes, points=placed, starts=lines.offsets[:-1], ends=lines.offsets[1:])
 
 
 def refuse_oversized(scenes: Scenes, sampling: Sampling) -> None:
@@ -121,14 +129,14 @@ def _described(placed: Floats, offsets: Ints) -> Polylines:
     x, y, z = placed
     gaps = np.sqrt(((placed[:, offsets[:-1]] - placed[:, offsets[1:] - 1]) ** 2).sum(axis=0))
     closed = (np.diff(offsets) > 2) & (gaps <= RING_GAP)
-    return Polylines(x, y, z, offsets, closed, _boxes(x, y, offsets))
+    boxes = np.empty((len(closed), 4))
+    _box(x, y, offsets, boxes)
+    return Polylines(x, y, z, offsets, closed, boxes)
 
 
 @kernel
-def _measure(points: Floats, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
+def _measure(points: Floats, starts: Ints, ends: Ints, segments: Floats, lengths: Floats) -> None:
     """The length of the segment leaving each vertex, and of each line, summed from its start."""
-    segments = np.empty(len(points))
-    lengths = np.empty(len(starts))
     for line in range(len(starts)):
         total = 0.0
         for at in range(starts[line], ends[line] - 1):
@@ -136,7 +144,6 @@ def _measure(points: Floats, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
             segments[at] = math.sqrt(dx * dx + dy * dy)
             total += segments[at]
         lengths[line] = total
-    return segments, lengths
 
 
 @kernel
@@ -174,8 +181,7 @@ def _place(
 
 
 @kernel
-def _boxes(x: Floats, y: Floats, offsets: Ints) -> Floats:
-    boxes = np.empty((len(offsets) - 1, 4))
+def _box(x: Floats, y: Floats, offsets: Ints, boxes: Floats) -> None:
     for line in range(len(boxes)):
         left = low = math.inf
         right = high = -math.inf
@@ -183,4 +189,3 @@ def _boxes(x: Floats, y: Floats, offsets: Ints) -> Floats:
             left, right = min(left, x[at]), max(right, x[at])
             low, high = min(low, y[at]), max(high, y[at])
         boxes[line, 0], boxes[line, 1], boxes[line, 2], boxes[line, 3] = left, low, right, high
-    return boxes

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from sospa_eval._arrays import Floats, Ints, offsets_of
-from sospa_eval._jit import kernel
+from sospa_eval._jit import inner, kernel
 from sospa_eval.records.protocols import RING_GAP
 from sospa_eval.records.scenes import Scenes
 
@@ -72,7 +72,7 @@ def _distances_round(ring: Floats) -> Floats:
     return along
 
 
-@kernel
+@inner
 def _peak(ring: Floats, along: Floats) -> float:
     length = along[len(ring)]
     # Only a flat or a repeatedly traced ring lacks the first heading's first harmonic.
@@ -94,7 +94,7 @@ def _peak(ring: Floats, along: Floats) -> float:
     return 0.0
 
 
-@kernel
+@inner
 def _twice_the_area(ring: Floats) -> float:
     area = 0.0
     for vertex in range(1, len(ring) - 1):

@@ -44,7 +44,9 @@ class _Pairs:
         candidates: Candidates,
         cutoffs: Floats,
         config: MetricsConfig,
+        directed: bool,
     ) -> None:
+        self._directed = directed
         self._lines, self.cutoffs, self.norm = (preds, truth), cutoffs, config.norm
         # Unnormalised, a short line far away can be a greedy prediction's cheapest.
         keep_all = not (config.use_optimal_assignment or config.norm.is_unit_bounded())
@@ -63,7 +65,7 @@ class _Pairs:
         pairs = np.unique(np.flatnonzero(wanted) // len(self.cutoffs))
         pairs = pairs[self.is_bound[pairs]]
         self.gain[pairs], self.paired[pairs] = align(
-            *self._lines, self.pred[pairs], self.truth[pairs], self.cutoffs
+            *self._lines, self.pred[pairs], self.truth[pairs], self.cutoffs, self._directed
         )
         self.cost[pairs] = self._cost(pairs)
         self.is_bound[pairs] = False
@@ -82,8 +84,9 @@ def match_by_sospa(
     candidates: Candidates,
     cutoffs: Floats,
     config: MetricsConfig,
+    directed: bool = False,
 ) -> SospaMatches:
-    pairs = _Pairs(preds, truth, candidates, cutoffs, config)
+    pairs = _Pairs(preds, truth, candidates, cutoffs, config, directed)
     if not len(pairs.pred):
         chosen = np.zeros(pairs.cost.shape, bool)
     elif config.use_optimal_assignment:
