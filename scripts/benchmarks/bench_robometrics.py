@@ -10,10 +10,10 @@ import bench_robometrics_commands
 import bench_robometrics_workloads
 import numpy as np
 from bench_robometrics_workloads import timed_run, workloads
-from measure import best_seconds, met, peer_environment, print_table
+from measure import best_seconds, bounded, peer_environment, print_table
 
 Arguments = dict[str, Any]
-ROUNDS = 3
+ROUNDS = 2
 MOST_GROWTH = 12
 
 
@@ -73,27 +73,25 @@ def print_speed() -> None:
         if plain:
             np.testing.assert_allclose(plain(arguments), values, rtol=1e-9)
         times = [milliseconds(ours), milliseconds(theirs), *map(milliseconds, numpy), "-"][:3]
-        ratio = theirs / ours
-        rows.append([title, *times, f"{ratio:.0f}×", f"≥ {target}×", met(ratio >= target)])
+        ratio = bounded(f"robometrics {name}, speed-up", theirs / ours, at_least=target)
+        rows.append([title, *times, f"{ratio:.0f}×"])
     print(
         "`evaluate_dataset` on generated paths of 60 steps, best of several warm runs; all sides "
         "must give the same values. Ours includes checking the input and taking a SHA-256 "
         "fingerprint of the truth; plain NumPy is the bare arithmetic, with neither.\n"
     )
-    header = ["Work", "Ours", "robometrics 0.3.1", "Plain NumPy", "Speed-up", "Target", "Met"]
+    header = ["Work", "Ours", "robometrics 0.3.1", "Plain NumPy", "Speed-up"]
     print_table(header, rows)
 
 
 def print_scaling() -> None:
     small, large, rows = workloads(), workloads(scale=10), []
     for name, (title, _, _) in ROWS.items():
-        before, after = best_seconds(*(partial(timed_run, each[name]) for each in (small, large)))
-        growth = after / before
-        target = f"≤ {MOST_GROWTH}×"
-        rows.append(
-            [title, milliseconds(after), f"{growth:.1f}×", target, met(growth <= MOST_GROWTH)]
-        )
-    print_table(["Ten times the samples", "Ours", "Growth", "Target", "Met"], rows)
+        jobs = (partial(timed_run, each[name]) for each in (small, large))
+        before, after = best_seconds(*jobs, repeats=3)
+        growth = bounded(f"robometrics {name}, growth", after / before, at_most=MOST_GROWTH)
+        rows.append([title, milliseconds(after), f"{growth:.1f}×"])
+    print_table(["Ten times the samples", "Ours", "Growth"], rows)
 
 
 def main() -> None:

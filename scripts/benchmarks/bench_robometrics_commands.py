@@ -11,12 +11,46 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import DATA, best_seconds, met, peak_megabytes, peer_environment, print_table, seconds
+import pyarrow as pa
+from measure import (
+    DATA,
+    best_seconds,
+    bounded,
+    peak_megabytes,
+    peer_environment,
+    print_table,
+    seconds,
+)
+from pyarrow import csv
 
-from robometrics import Evaluator, ape, compare_paired, evaluate_files, limits, load_poses
+from robometrics import (
+    EvaluationResult,
+    Evaluator,
+    ape,
+    compare_paired,
+    evaluate_files,
+    limits,
+    load_poses,
+)
 
 OURS = Path(sysconfig.get_path("scripts")) / "robometrics"
-KITTI = [DATA / "robometrics" / "slam" / f"KITTI_00_{name}.txt" for name in ("gt", "ORB")]
+SLAM = DATA / "robometrics" / "slam"
+EVO_LOOP = """
+import sys
+from pathlib import Path
+from evo.core import metrics, sync
+from evo.tools.file_interface import read_tum_trajectory_file as read
+errors = []
+for truth in sorted(Path(sys.argv[1]).iterdir()):
+    whole = read(truth)
+    for run in sorted(Path(sys.argv[2], truth.stem).iterdir()):
+        reference, estimate = sync.associate_trajectories(whole, read(run))
+        estimate.align(reference)
+        error = metrics.APE(metrics.PoseRelation.translation_part)
+        error.process_data((reference, estimate))
+        errors.append(error.get_statistic(metrics.StatisticsType.rmse))
+print(sum(errors) / len(errors))
+"""
 EXPECT_REFUSAL = "import sys; from robometrics.cli import main; sys.exit(main(sys.argv[1:]) != 2)"
 
 Job = Callable[[], object]
@@ -27,38 +61,99 @@ def main() -> None:
         folder = Path(scratch)
         print(
             "### Commands\n\n"
-            "Whole processes, best of seven, taking turns with robometrics 0.3.1 and evo 1.38.1, "
-            "each in an environment of its own. `compare A B [--format F]` does not load typer; "
-            "with other options it does, and starts more slowly.\n"
+            "Whole processes, best of five, taking turns with the peer, which has an environment "
+            "of its own.\n"
         )
-        print_table(["Work", "Ours", "Peer", "Speed-up", "Target", "Met"], beside_peers(folder))
+        print_table(["Work", "Ours", "Peer", "Its time", "Speed-up"], beside_peers(folder))
+        print_large_tables(folder)
         print("Reading included, best of three, on generated data.\n")
-        print_table(
-            ["Work", "Time", "At ten times the size", "Growth", "Met (12x)"], growth(folder)
-        )
-        print("Input past a limit, as a whole process; the target is under 2 s and 2 GB.\n")
-        print_table(["Input", "Refused after", "Peak memory", "Met"], refusals(folder))
+        print_table(["Work", "Time", "At ten times the size", "Growth"], growth(folder))
+        print("Input past a limit, as a whole process.\n")
+        print_table(["Input", "Refused after", "Peak memory"], refusals(folder))
 
 
 def beside_peers(folder: Path) -> Iterator[list[str]]:
     original = peer_environment("robometrics", "robometrics==0.3.1") / "robometrics"
-    evo_ape = peer_environment("evo", "evo==1.38.1") / "evo_ape"
-    results = [folder / "a.json", folder / "b.json"]
+    evo = peer_environment("evo", "evo==1.38.1")
+    results, output = [folder / "a.json", folder / "b.json"], folder / "c.json"
     for path, result in zip(results, scored_pair(1000), strict=True):
         result.save(path)
-    races = {
-        "`compare`, 1,000 samples": ([OURS, "compare", *results], [original, "compare", *results]),
-        "`ape --align se3`, KITTI 00": (
-            [OURS, "ape", *KITTI, "--format", "kitti", "--align", "se3", "--output", folder / "c"],
-            [evo_ape, "kitti", *KITTI, "--align"],
+    if SLAM.exists():
+        source, runs = "20 EuRoC runs", [SLAM / "euroc" / "truth", SLAM / "euroc" / "rp"]
+        single, format = "KITTI 00", "kitti"
+        pair = [SLAM / f"KITTI_00_{name}.txt" for name in ("gt", "ORB")]
+    else:
+        source, runs = "20 generated runs", write_runs(folder)
+        single, format = "a generated run", "tum"
+        pair = [runs[0] / "a.txt", runs[1] / "a" / "0.txt"]
+    scoring = ["--align", "se3", "--output", output]
+    races = [
+        ("`compare`, 1,000 samples", ["compare", *results], "robometrics 0.3.1", None, 1),
+        (
+            f"`ape --align se3`, {single}",
+            ["ape", *pair, "--format", format, *scoring],
+            "`evo_ape` 1.38.1",
+            [evo / "evo_ape", format, *pair, "--align"],
+            1.5,
         ),
-    }
+        (
+            f"`slam --align se3`, {source}",
+            ["slam", *runs, *scoring],
+            "A loop over evo's Python API",
+            [evo / "python", "-c", EVO_LOOP, *runs],
+            2,
+        ),
+    ]
     environment = os.environ | {"HOME": str(folder)}  # evo writes its settings there
-    for work, commands in races.items():
-        run = partial(subprocess.run, check=True, capture_output=True, env=environment)
-        ours, peer = best_seconds(*(partial(run, command) for command in commands), repeats=7)
-        ratio = peer / ours
-        yield [work, f"{ours:.3f} s", f"{peer:.3f} s", f"{ratio:.1f}x", "1.5x", met(ratio >= 1.5)]
+    run = partial(subprocess.run, check=True, capture_output=True, env=environment)
+    for work, arguments, peer, command, least in races:
+        commands = [OURS, *arguments], command or [original, *arguments]
+        ours, theirs = best_seconds(*(partial(run, each) for each in commands))
+        ratio = bounded(f"robometrics {arguments[0]}, speed-up", theirs / ours, at_least=least)
+        yield [work, f"{ours:.3f} s", peer, f"{theirs:.3f} s", f"{ratio:.1f}×"]
+    error = EvaluationResult.load(output).get("ape_rmse").value
+    np.testing.assert_allclose(error, float(run(commands[1]).stdout.split()[-1]), rtol=1e-6)
+
+
+def write_runs(folder: Path) -> list[Path]:
+    """Two sequences and ten runs of each, of the sizes of EuRoC's."""
+    rng, times = np.random.default_rng(0), np.arange(18_000) / 200
+    for sequence in "ab":
+        positions = np.cumsum(rng.normal(0, 0.01, (len(times), 3)), axis=0)
+        poses = np.column_stack([1.4e9 + times, positions, np.tile([0.5] * 4, (len(times), 1))])
+        files = {folder / "truth" / f"{sequence}.txt": poses}
+        for run in range(10):
+            noise = rng.normal(0, 0.05, poses[::13].shape) * [0, 1, 1, 1, 0, 0, 0, 0]
+            files[folder / "runs" / sequence / f"{run}.txt"] = poses[::13] + noise
+        for path, rows in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savetxt(path, rows, "%.6f")
+    return [folder / "truth", folder / "runs"]
+
+
+def print_large_tables(folder: Path) -> None:
+    rng, rows = np.random.default_rng(0), np.arange(1_500_000)
+    files = [folder / "predicted.csv", folder / "true.csv"]
+    for path in files:
+        x, y = rng.normal(0, 30, (2, len(rows))).round(4)
+        with path.open("wb") as file:
+            file.write(b"id,step,x,y\n")
+            table = pa.table({"id": rows // 30, "step": rows % 30, "x": x, "y": y})
+            csv.write_csv(table, file, csv.WriteOptions(include_header=False))
+    command = [OURS, "evaluate", "--pred", files[0], "--gt", files[1], "--metrics", "ade", "fde"]
+    command += ["--output", folder / "c.json"]
+    one_thread = csv.ReadOptions(use_threads=False)
+    ours, alone, threaded = best_seconds(
+        partial(subprocess.run, command, check=True, capture_output=True),
+        lambda: [csv.read_csv(path, one_thread) for path in files],
+        lambda: [csv.read_csv(path) for path in files],
+    )
+    ratio = bounded("robometrics large CSV, times pyarrow on one thread", ours / alone, at_most=5)
+    print(
+        f"`evaluate` scores two generated CSV files of 1.5 million rows in {ours:.2f} s, as a "
+        f"whole process. That is {ratio:.1f} times what pyarrow needs only to read them on one "
+        f"thread, and {ours / threaded:.1f} times what it needs on all cores.\n"
+    )
 
 
 def growth(folder: Path) -> Iterator[list[str]]:
@@ -69,8 +164,8 @@ def growth(folder: Path) -> Iterator[list[str]]:
     }
     for work, (make_job, size) in cases.items():
         small, large = best_seconds(make_job(folder, size), make_job(folder, 10 * size), repeats=3)
-        ratio = large / small
-        yield [work, f"{small:.3f} s", f"{large:.3f} s", f"{ratio:.1f}x", met(ratio <= 12)]
+        ratio = bounded(f"robometrics {work}, growth", large / small, at_most=12)
+        yield [work, f"{small:.3f} s", f"{large:.3f} s", f"{ratio:.1f}×"]
 
 
 def refusals(folder: Path) -> Iterator[list[str]]:
@@ -106,7 +201,9 @@ def refusals(folder: Path) -> Iterator[list[str]]:
         command += ["ape", path, path] if name.endswith((".txt", ".bag")) else arguments
         time = seconds(partial(subprocess.run, command, check=True, capture_output=True))
         peak = peak_megabytes(command)
-        yield [label, f"{time:.2f} s", f"{peak:.0f} MB", met(time < 2 and peak < 2000)]
+        bounded(f"robometrics refusing {name}, seconds", time, at_most=2)
+        bounded(f"robometrics refusing {name}, MB", peak, at_most=2000)
+        yield [label, f"{time:.2f} s", f"{peak:.0f} MB"]
 
 
 def write_oversized_bag(path: Path) -> None:

@@ -159,7 +159,7 @@ def test_absent_actor_steps_count_for_nothing():
     assert rm.soft_ttc(LINE, **known, dt=1) == rm.soft_ttc(LINE[2:5], [actor[2:5]], dt=1)
     with pytest.raises(ValueError, match="finite"):
         rm.min_distance_to_actors(LINE, [actor])
-    with pytest.raises(ValueError, match="one row an actor"):
+    with pytest.raises(ValueError, match="one row per actor"):
         rm.min_distance_to_actors(LINE, [actor], actor_valid=valid[:, :5])
 
 

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from robometrics.io.columns import Roles, merged_roles, warn_of_ignored
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.dataset_files import load_dataset, read_file
 from robometrics.io.files import PathLike
+from robometrics.io.tables import TABLE_SUFFIXES
 from robometrics.pooling.intervals import check_confidence
 from robometrics.registry import registry
 from robometrics.results import EvaluationResult
@@ -60,8 +62,7 @@ def evaluate_files(
     if rules is not None:
         metrics, format = rules.metrics, rules.truth_format if format == "auto" else format
     _check_inputs(inputs or {}, metrics)
-    truth = load_dataset(gt, format, id_column=id_column)
-    predicted = load_predictions(pred, truth, id_column)
+    truth, predicted = _load_both(gt, format, pred, id_column)
     columns = _report_columns(predicted, truth)
     if rules is not None:
         truth, predicted = rules.truth(truth), rules.predictions(predicted)
@@ -81,6 +82,17 @@ def evaluate_files(
         raise InputError(f"{pred} against {gt}: {error}") from error
     result.metadata |= {"columns": columns} if columns else {}
     return result
+
+
+def _load_both(
+    gt: PathLike, format: str, pred: PathLike, id_column: str | None
+) -> tuple[Dataset, Dataset]:
+    if Path(pred).suffix.lower() not in TABLE_SUFFIXES:  # how to read an array depends on the truth
+        truth = load_dataset(gt, format, id_column=id_column)
+        return truth, load_predictions(pred, truth, id_column)
+    with ThreadPoolExecutor(1) as beside:  # pyarrow and NumPy release the interpreter's lock
+        predicted = beside.submit(load_dataset, pred, id_column=id_column)
+        return load_dataset(gt, format, id_column=id_column), predicted.result()
 
 
 def _benchmark(name: str, metrics: str | Sequence[str], resamples: int | None) -> Benchmark:

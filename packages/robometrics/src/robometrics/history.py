@@ -78,7 +78,7 @@ class EvaluationHistory:
         return {step: value for step, value in values.items() if math.isfinite(value)}
 
     def to_markdown(self, metrics: Iterable[str] | None = None) -> str:
-        """One row a step, for these metrics or for all."""
+        """One row per step, for these metrics or for all."""
         seen = (metric.name for step in self.steps() for metric in self.get(step).results)
         names = list(dict.fromkeys(seen if metrics is None else metrics))
         columns = [self._finite_values(name) for name in names]

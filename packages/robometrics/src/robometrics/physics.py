@@ -188,7 +188,9 @@ def _slipping(coefficients: Data, normal_forces: Data, tangential_forces: Data) 
     friction = as_shaped(coefficients, "friction_coefficients", "(T,)", 0, 1, 2).ravel()
     check_same_shape(normal_forces=normal, tangential_forces=tangential)
     if friction.size not in (1, normal.size):
-        raise ValueError("friction_coefficients must be one number, or one a row of normal_forces")
+        raise ValueError(
+            "friction_coefficients must be one number, or one per row of normal_forces"
+        )
     if (friction < 0).any() or (normal < 0).any():
         raise ValueError("friction_coefficients and normal_forces must not be negative")
     yield tangential > friction * normal

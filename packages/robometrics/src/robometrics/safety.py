@@ -1,7 +1,7 @@
 """Contact with other actors, leaving the lane, and logs of failures and interventions.
 
 Actors are one path, an (M, T, D) array or a ragged list. Their first step is the ego's first;
-`actor_valid`, one flag an actor and step, marks the steps at which each is known.
+`actor_valid`, one flag per actor and step, marks the steps at which each is known.
 """
 
 import math
@@ -98,8 +98,8 @@ def collision_rate_obb(
 ) -> float:
     """Among steps with an actor, the share at which its oriented box touches the ego's.
 
-    Paths are (N, 2) box centres. Dims are a length and a width, fixed or one pair a step; yaws
-    are radians, one a step. The actors' arguments have one entry an actor.
+    Paths are (N, 2) box centres. Dims are a length and a width, fixed or one pair per step; yaws
+    are radians, one per step. The actors' arguments have one entry per actor.
 
     >>> collision_rate_obb([[0, 0]], [4, 2], [0], [[[0, 2]]], [[4, 2]], [[0]])
     1.0
@@ -108,7 +108,9 @@ def collision_rate_obb(
     paths = actor_paths(actor_trajs)
     actors = as_actors(paths, actor_valid)
     if not len(paths) == len(actor_dims) == len(actor_yaws):
-        raise ValueError("actor_trajs, actor_dims and actor_yaws must each have one entry an actor")
+        raise ValueError(
+            "actor_trajs, actor_dims and actor_yaws must each have one entry per actor"
+        )
     gaps = np.full(len(ego.centres), np.inf)
     for index, (path, dims, yaws) in enumerate(zip(paths, actor_dims, actor_yaws, strict=True)):
         known = actors.present[index, : len(path)]

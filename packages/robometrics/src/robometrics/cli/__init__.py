@@ -40,9 +40,10 @@ def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Score robot trajectories, compare policies and gate releases.
+    """Score robot policies, SLAM runs and forecasts, and test whether a change made them worse.
 
-    Exit codes: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 a bug of ours.
+    The exit code is 0 when done, 1 if a gate or check failed, 2 for bad input or usage, and 3 for
+    a bug in robometrics.
     """
     if version or context.invoked_subcommand is None:
         console.print_result(f"robometrics {__version__}" if version else context.get_help())

@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 Confidence = Annotated[float, typer.Option(help="The confidence level of the intervals.")]
 Thresholds = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="Fail if this metric is past the value. Repeatable."),
+    typer.Option(metavar="NAME=VALUE", help="Fail if this metric is worse than VALUE. Repeatable."),
 ]
 Packs = Annotated[
     list[str] | None,

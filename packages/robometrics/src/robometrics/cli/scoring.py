@@ -23,7 +23,8 @@ def evaluate(
     pred: Annotated[Path | None, typer.Option(help="Predictions: a file or a folder.")] = None,
     gt: Annotated[Path | None, typer.Option(help="Ground truth: a file or a folder.")] = None,
     metrics: Annotated[
-        list[str] | None, typer.Option(metavar="NAME...", help="Such as: --metrics ade fde.")
+        list[str] | None,
+        typer.Option(metavar="NAME...", help="What to score, as in --metrics ade fde."),
     ] = None,
     benchmark: Annotated[
         str | None,
@@ -44,7 +45,8 @@ def evaluate(
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
     group_by: Annotated[
-        str | None, typer.Option(help="The label whose values are independent, or none.")
+        str | None,
+        typer.Option(help="The column that names the independent groups, such as seed, or none."),
     ] = None,
     inputs: Annotated[
         list[str] | None,
@@ -61,7 +63,7 @@ def evaluate(
     cases: options.Cases = None,
     json: options.Json = False,
 ) -> None:
-    """Score one trajectory, a dataset or a log of episodes. Exits 1 if a threshold fails."""
+    """Score trajectories, forecasts or logs of episodes. Exits 1 if a threshold fails."""
     expected = None if expect is None else int(expect) if expect.isdecimal() else Path(expect)
     listed = expected if isinstance(expected, Path) else None
     options.protect([pred, gt, listed, *(episodes or ())], output, cases)

@@ -115,7 +115,7 @@ class Evaluator:
         Args:
             predictions: A stacked array, or a list whose entries may differ in length. None marks
                 a missing prediction, which counts as a failed sample.
-            ground_truths: Likewise, one a prediction.
+            ground_truths: Likewise, one per prediction.
             bootstrap_ci: How many resamples, at least 100, to draw for a percentile interval.
             ci_alpha: The interval's confidence is 1 − `ci_alpha`.
             bootstrap_seed: Seeds one generator, which serves the metrics in turn.
@@ -123,9 +123,9 @@ class Evaluator:
             sample_ids: Unique names, by which a paired comparison matches samples.
             groups: Each sample's independent unit. Intervals then resample groups.
             group_unit: What a group is, such as `"seed"`.
-            slices: By name, such as `"scene"`, one label a sample.
-            per_sample: Inputs with one entry a sample, such as `actor_trajs` or `probabilities`.
-            valid: One flag a sample and step. Other steps are removed from the prediction and the
+            slices: By name, such as `"scene"`, one label per sample.
+            per_sample: Inputs with one entry per sample, such as `actor_trajs` or `probabilities`.
+            valid: One flag per sample and step. Other steps are removed from the prediction and the
                 truth, and may hold NaN. A sample with no valid step is skipped.
         """
         bootstrap = Bootstrap(bootstrap_ci, ci_alpha, bootstrap_seed, bootstrap_per_metric)

@@ -219,13 +219,13 @@ class _Scorer:
             values = self.batch(**self._stacked(arguments, positions))
         except (ArithmeticError, TypeError, ValueError, Warning):
             return False
-        if values.ndim > 1:  # a value or a vector a step, reduced as a single sample's would be
+        if values.ndim > 1:  # a value or a vector per step, reduced as a single sample's would be
             values = (norms(values) if values.ndim == 3 else values).mean(axis=1)
         self.scores.values[positions], self.attempted[positions] = values, True
         return True
 
     def _stacked(self, arguments: dict[str, Any], positions: Positions) -> dict[str, Any]:
-        """Give actors and mode weights a first axis: one row a sample, or one for them all."""
+        """Give actors and mode weights a first axis: one row per sample, or one for them all."""
 
         def column(name: str, count: int) -> list[Any]:
             shared = arguments.pop(name, None)

@@ -25,7 +25,7 @@ from robometrics.scoring.distances import BLOCK_CELLS
 
 Positions = NDArray[np.intp]
 Column = Floats | list[Floats | None]
-"""One array a sample, already stacked or not."""
+"""One array per sample, already stacked or not."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,12 @@ def _in_range(points: Floats) -> bool:
 
 
 def count_samples(**columns: Data) -> int:
-    """The common length of arguments that hold one entry a sample."""
+    """The common length of arguments that hold one entry per sample."""
     lengths = {name: _length(column, name) for name, column in columns.items()}
     count = next(iter(lengths.values()))
     if any(length != count for length in lengths.values()):
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
-        raise EvaluationInputError(f"need one entry a sample, but {found}")
+        raise EvaluationInputError(f"need one entry per sample, but {found}")
     if not count:
         raise EvaluationInputError("the dataset has no samples")
     return count
@@ -88,7 +88,7 @@ def count_samples(**columns: Data) -> int:
 
 def _length(column: Data, name: str) -> int:
     if isinstance(column, str | dict | set) or not isinstance(column, Sized):
-        raise EvaluationInputError(f"{name} must be a sequence with one entry a sample")
+        raise EvaluationInputError(f"{name} must be a sequence with one entry per sample")
     return len(column)
 
 
@@ -171,7 +171,7 @@ def _stack_masks(stack: Stack, masks: Column, samples: Samples) -> Mask:
     for position, mask in zip(stack.positions.tolist(), own, strict=True):
         if np.ndim(mask) != 1 or any(shape[-2:-1] != np.shape(mask) for shape in shapes):
             raise EvaluationInputError(
-                f"sample {samples.name(position)}: valid must hold one flag a step; "
+                f"sample {samples.name(position)}: valid must hold one flag per step; "
                 f"got {np.shape(mask)} for paths of shape {' and '.join(map(str, shapes))}"
             )
     try:

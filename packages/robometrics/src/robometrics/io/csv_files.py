@@ -28,7 +28,7 @@ _SEPARATORS = (",", "\t", ";", " ")
 _LINE = re.compile(r".*\n?")
 _FILLED_LINE = re.compile(r"^[^\S\n]*+\S.*\n?", re.MULTILINE)
 _HEADER_LINES = 20  # that quoted line breaks may spread a header over
-_ARROW_FROM_CHARACTERS = 2**20  # below this, importing pyarrow takes longer than it saves
+_ARROW_FROM_CHARACTERS = 2**18  # below this, importing pyarrow takes longer than it saves
 
 Row = tuple[int, list[str]]
 """A line number and the cells there."""
@@ -61,7 +61,7 @@ def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
         start, separator, names = _find_header(path, text, header)
         check_size(path, len(names), MAX_COLUMNS, "columns")
         first_line = text.count("\n", 0, start) + 1
-        columns = _regular_columns(text[start:], separator, len(names))
+        columns = _regular_columns(text, start, separator, len(names))
         lines: Sequence[int] = range(first_line, first_line + len(columns[0])) if columns else ()
         if not columns:
             rows = _data_rows(path, list(_rows(text[start:], separator, first_line)), names)
@@ -80,47 +80,46 @@ def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
     )
 
 
-def _regular_columns(body: str, separator: str, width: int) -> list[Cells]:
+def _regular_columns(text: str, start: int, separator: str, width: int) -> list[Cells]:
     """A large body, split by pyarrow. Empty unless each line is one whole row.
 
     The cells stay text, so numbers, ids and messages are those that `_rows` would lead to.
     """
-    if len(body) < _ARROW_FROM_CHARACTERS or separator == " ":
+    if len(text) - start < _ARROW_FROM_CHARACTERS or separator == " ":
         return []
     import pyarrow as pa
+    from pyarrow import compute
     from pyarrow import csv as arrow_csv
 
-    data = np.frombuffer(body.encode(), np.uint8)[: -_trailing_breaks(body) or None]
-    starts = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)
-    openings = data[np.minimum(starts + (data[starts] == ord('"')), len(data) - 1)]
-    if np.isin(openings, list(f'#"\n\t {separator}'.encode())).any():
-        return []
-    if '"' in body and not _quotes_enclose_cells(data, separator):
+    last_breaks = len(text[-1000:]) - len(text[-1000:].rstrip("\n"))
+    data = np.frombuffer(text.encode(), np.uint8)[len(text[:start].encode()) : -last_breaks or None]
+    if text.find('"', start) >= 0 and not _quotes_enclose_cells(data, separator):
         return []
     names = [str(index) for index in range(width)]
+    types = dict.fromkeys(names, pa.string())
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
             arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter=separator),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
         )
     except pa.ArrowInvalid:
         return []
-    return [ArrowCells(column) for column in table.columns] if len(table) == len(starts) else []
+    # A first cell that is empty, or starts with a space or `#`, sorts before `$`.
+    if not len(table) or compute.min(table[0]).as_py() < "$":
+        return []
+    return [ArrowCells(column) for column in table.columns]
 
 
 def _quotes_enclose_cells(data: np.ndarray, separator: str) -> bool:
-    """pyarrow accepts a stray quote, which `_rows` refuses."""
+    """pyarrow accepts a stray quote, which `_rows` refuses, and counts no line within quotes."""
     quotes = np.flatnonzero(data == ord('"'))
     beside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
     beside = beside[(beside >= 0) & (beside < len(data))]
-    return len(quotes) % 2 == 0 and bool(np.isin(data[beside], [ord(separator), ord("\n")]).all())
-
-
-def _trailing_breaks(text: str) -> int:
-    end = text[-1000:]
-    return len(end) - len(end.rstrip("\n"))
+    if len(quotes) % 2 or (np.searchsorted(quotes, np.flatnonzero(data == ord("\n"))) % 2).any():
+        return False
+    return bool(np.isin(data[beside], [ord(separator), ord("\n")]).all())
 
 
 def _rows(body: str, separator: str, first_line: int) -> Iterator[Row]:

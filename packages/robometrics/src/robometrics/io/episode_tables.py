@@ -40,7 +40,11 @@ def episodes_from_log(
     table, is_counts = log.table, log.layout == "counts"
     success = table.find("success", "is_success")
     keys = [table.require(name) for name in id_columns]
-    if not keys and not is_counts and (found := table.find(*_ID_COLUMNS)):
+    if (
+        not keys
+        and not is_counts
+        and (found := table.find(*filter(None, [log.id_column]), *_ID_COLUMNS))
+    ):
         keys = [found]
     named = [own for name in EPISODE_LABELS if (own := table.find(name))]
     named += map(table.require, label_columns)

@@ -1,6 +1,7 @@
 """Datasets stored as one long table: one row per point, told apart by an id column."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from robometrics.io.columns import AGENT_NAME, ID_COLUMNS, SUMMARY_ROWS, TIME_CO
 from robometrics.io.dataset import Dataset
 from robometrics.io.tables import InputTable, Rows, as_label, is_number
 from robometrics.io.trajectories import likely_time_column, point_columns, table_points
-from robometrics.schemas.arrays import Floats
+from robometrics.schemas.arrays import Floats, Mask
 
 
 def find_id_column(table: InputTable) -> str | None:
@@ -45,7 +46,9 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
         )
 
     valid = table.flags(valid_column) if valid_column else None
-    points = _points(table, valid)[order]
+    points, times = _points(table, valid), time
+    if (order[1:] < order[:-1]).any():
+        points, times = points[order], time[order]
     bounds = np.append(0, np.cumsum(np.bincount(sample)))
     spans = [slice(*ends) for ends in pairwise(bounds.tolist())]
     first = order[bounds[:-1]]
@@ -61,8 +64,7 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
 
     values = [*point_columns(table), mode_column, probability_column, valid_column]
     others = [name for name in table.names if name not in (id_column, time_column, *values)]
-    labels, times = _labels(table, others, sample, first), time[order]
-    inputs = {}
+    labels, inputs = _labels(table, others, sample, first), {}
     if probability_column:
         inputs["probabilities"] = _probabilities(table, probability_column, grids)
     return Dataset(
@@ -83,12 +85,24 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
 
 def _sorted_rows(sample: Rows, mode: Floats, time: Floats) -> tuple[Rows, Rows]:
     """The rows by sample, mode and time, and those of them that repeat all three."""
-    order = np.argsort(sample, kind="stable")
-    samples, modes, times = (np.diff(key[order]) for key in (sample, mode, time))
-    if ((samples == 0) & ((modes < 0) | ((modes == 0) & (times < 0)))).any():
+    order = np.arange(len(sample))
+    earlier, same = _steps(sample, mode, time)
+    if earlier.any():
+        order = np.argsort(sample, kind="stable")
+        earlier, same = _steps(sample[order], mode[order], time[order])
+    if earlier.any():
         order = np.lexsort((time, mode, sample))  # several times slower, and seldom needed
-        samples, modes, times = (np.diff(key[order]) for key in (sample, mode, time))
-    return order, order[1:][(samples == 0) & (modes == 0) & (times == 0)]
+        earlier, same = _steps(sample[order], mode[order], time[order])
+    return order, order[1:][same]
+
+
+def _steps(*keys: NDArray[Any]) -> tuple[Mask, Mask]:
+    """Whether each row sorts before the one above it, and whether it equals that one."""
+    earlier, same = np.zeros(len(keys[0]) - 1, np.bool_), np.ones(len(keys[0]) - 1, np.bool_)
+    for key in keys:
+        earlier |= same & (key[1:] < key[:-1])
+        same &= key[1:] == key[:-1]
+    return earlier, same
 
 
 def _points(table: InputTable, valid: NDArray[np.bool_] | None) -> Floats:

@@ -104,7 +104,7 @@ def _dataset(path: PathLike, stack: Floats, arrays: Arrays, *, single: bool) -> 
         if a.shape == (count,) and (a.dtype.kind in "USiu" or name in ("ids", "group"))
     }
     if "ids" in arrays and "ids" not in labels:
-        raise InputError(f"{path}: ids: expected one name a sample, found {arrays['ids'].shape}")
+        raise InputError(f"{path}: ids: expected one name per sample, found {arrays['ids'].shape}")
     valid = arrays.get("valid")
     if valid is not None and valid.shape != (count, stack.shape[-2]):
         raise InputError(f"{path}: valid: shape {valid.shape} is not samples x steps")

@@ -23,7 +23,7 @@ from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES, MAX_EPISODES
 _MONITOR = {"r": "reward", "l": "length"}
 _EVALUATIONS = {"results": "reward", "ep_lengths": "length", "successes": "success"}
 _LEROBOT_LISTS = {"successes": "success", "sum_rewards": "sum_reward", "max_rewards": "max_reward"}
-_LEROBOT_KEYS = {"episode_ix": "id"} | {name: name for name in _LEROBOT_LISTS.values()}
+_LEROBOT_KEYS = {name: name for name in ("episode_ix", *_LEROBOT_LISTS.values())}
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Log:
     table: InputTable
     layout: str = ""
     remark: str = ""
+    id_column: str | None = None
     expected: int | None = None
     stated_score: float | None = None
 
@@ -170,7 +171,7 @@ def _json_log(source: str, document: Any) -> Log:
     if "_checkpoint" in keys:
         return _carla(source, document)
     if (rows := first_list(document, ["per_episode"])) is not None:
-        return Log(_renamed(_table(source, rows), _LEROBOT_KEYS), "LeRobot")
+        return Log(_renamed(_table(source, rows), _LEROBOT_KEYS), "LeRobot", id_column="episode_ix")
     raise InputError(f"{source}: expected a list of episodes, or the results of LeRobot or CARLA")
 
 
@@ -238,7 +239,7 @@ def _carla(source: str, document: Any) -> Log:
     log: _Carla = _decoded(source, document, _Carla)
     rows = [
         {
-            "id": route.route_id,
+            "route_id": route.route_id,
             "driving_score": route.scores.score_composed,
             "route_score": route.scores.score_route,
             "success": route.status in ("Completed", "Perfect")
@@ -253,4 +254,6 @@ def _carla(source: str, document: Any) -> Log:
     )
     progress = log.checkpoint.progress
     expected = progress[1] if len(progress) == 2 else None
-    return Log(table, "CARLA", expected=expected, stated_score=log.driving_score)
+    return Log(
+        table, "CARLA", id_column="route_id", expected=expected, stated_score=log.driving_score
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none", "-")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
-_WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0")
+_WHOLE_WITH_ZEROS = re.compile(r"-?\d+\.0")
 
 Cells = Sequence[str] | NDArray[Any]
 Rows = NDArray[np.intp]
@@ -56,7 +56,7 @@ class ArrowCells(Sequence[str]):
     def codes(self) -> tuple[list[str], Rows]:
         """The distinct cells, and the position of each row's among them."""
         coded = self._column.dictionary_encode().combine_chunks()
-        return coded.dictionary.to_pylist(), np.from_dlpack(coded.indices).astype(np.intp)
+        return coded.dictionary.to_pylist(), cast(Rows, np.from_dlpack(coded.indices))
 
 
 @dataclass(frozen=True)
@@ -202,8 +202,7 @@ class InputTable:
 
 def as_label(value: object) -> str:
     text = "" if value is None or value != value else str(value).replace("\xa0", " ").strip()
-    whole = _WHOLE_WITH_ZEROS.fullmatch(text)
-    return whole[1] if whole else text
+    return text[:-2] if text.endswith(".0") and _WHOLE_WITH_ZEROS.fullmatch(text) else text
 
 
 def _coded(cells: Cells) -> tuple[list[Any], Rows]:
@@ -242,7 +241,7 @@ def read_parquet(path: PathLike, wanted: Sequence[str] | None = None) -> InputTa
             and not field.name.startswith("__index_level_")
             and (wanted is None or field.name in wanted)
         ]
-        # Dictionaries keep a long text that repeats from being expanded once a row.
+        # Dictionaries keep a long text that repeats from being expanded once per row.
         table = parquet.ParquetFile(file, read_dictionary=names).read(names, use_threads=False)
         table.validate(full=True)
         columns = [_parquet_cells(column.combine_chunks()) for column in table.columns]

@@ -1,4 +1,4 @@
-"""One trajectory a file: CSV, JSON or NumPy."""
+"""One trajectory per file: CSV, JSON or NumPy."""
 
 import math
 import os

@@ -26,7 +26,7 @@ class SampleScores:
     """One metric on every sample of a dataset.
 
     Attributes:
-        values: One a sample; NaN where it failed, was skipped or is undefined.
+        values: One per sample; NaN where it failed, was skipped or is undefined.
         traits: Metadata to carry into the result, such as `higher_is_better`.
         errors: Why samples failed, by position.
         skipped: The positions of samples to which the metric does not apply.

@@ -17,7 +17,9 @@ _TRACK_COLOURS = {"candidate": _ORANGE}
 _OUTCOME_COLOURS = {Outcome.WORSE: _VERMILION, Outcome.BETTER: _GREEN}
 
 
-def distribution(values: Floats, mean: float, threshold: float | None, noun: str) -> str:
+def distribution(
+    values: Floats, mean: float, threshold: float | None, noun: str, title: str
+) -> str:
     """A histogram of per-sample values."""
     figure, axes = _canvas()
     axes.hist(values, bins=_bins(values), color=_BLUE)
@@ -25,11 +27,11 @@ def distribution(values: Floats, mean: float, threshold: float | None, noun: str
         axes.axvline(mean, color="black", label="mean")
     if threshold is not None:
         axes.axvline(threshold, color=_VERMILION, linestyle="--", label="threshold")
-    axes.set(xlabel="value", ylabel=f"{noun}s")
+    axes.set(xlabel=_plain(title), ylabel=f"{noun}s")
     return _data_uri(figure, axes)
 
 
-def two_distributions(before: Floats, after: Floats, noun: str) -> str:
+def two_distributions(before: Floats, after: Floats, noun: str, title: str) -> str:
     """The values of two unpaired results, as shares of each."""
     figure, axes = _canvas()
     axes.hist(
@@ -39,7 +41,7 @@ def two_distributions(before: Floats, after: Floats, noun: str) -> str:
         color=[_BLUE, _ORANGE],
         label=["baseline", "candidate"],
     )
-    axes.set(xlabel="value", ylabel=f"% of {noun}s")
+    axes.set(xlabel=_plain(title), ylabel=f"% of {noun}s")
     return _data_uri(figure, axes)
 
 
@@ -64,9 +66,10 @@ def intervals(checks: Sequence[Check]) -> str:
                 axes.plot([mean.low, mean.high], [row, row], color=colour, linewidth=2.5)
     axes.axvline(0, color=_GREY, linewidth=1, label="no change")
     axes.axvline(checks[0].tolerance, color=_VERMILION, linestyle="--", label="tolerance")
-    names = [f"{ascii(c.slice or 'all')[1:-1][:28]}: {c.outcome.words}" for c in checks]
-    axes.set_yticks(range(len(checks)), names, parse_math=False)
-    axes.set(xlabel="worsening (the candidate is worse to the right)", ylim=(len(checks), -1))
+    names = [f"{_plain(c.slice or 'all', 28)}: {c.outcome.words}" for c in checks]
+    axes.set_yticks(range(len(checks)), names)
+    axes.locator_params(axis="x", nbins=5)
+    axes.set(xlabel="worsening (right is worse)", ylim=(len(checks), -1))
     return _data_uri(figure, axes)
 
 
@@ -90,7 +93,8 @@ def tracks(
     marker = "." if len(truth) <= 60 else ""
     if observed is not None:
         axes.plot(observed[:, across], observed[:, along], ":", color=_GREY, label="observed")
-    axes.plot(truth[:, across], truth[:, along], color="black", marker=marker, label="truth")
+    line: dict[str, Any] = {"marker": marker} if marker else {"linewidth": 0.8, "zorder": 3}
+    axes.plot(truth[:, across], truth[:, along], color="black", label="truth", **line)
     axes.plot(truth[0, across], truth[0, along], "o", color="black", fillstyle="none", ms=10)
     for name, paths in others.items():
         for number, path in enumerate(paths):
@@ -109,6 +113,11 @@ def error_series(errors: Floats, rmse: float) -> str:
     axes.axhline(rmse, color="black", label="RMSE")
     axes.set(xlabel="matched pose, or pair of poses", ylabel="error", ylim=(0, None))
     return _data_uri(figure, axes)
+
+
+def _plain(text: str, length: int = 60) -> str:
+    """Text that needs no other font, and that matplotlib does not take for a formula."""
+    return ascii(text)[1:-1][:length].replace("$", r"\$")
 
 
 def _widest_axes(truth: Floats, others: Mapping[str, Sequence[Floats]]) -> list[int]:

@@ -37,8 +37,9 @@ def result_pictures(result: EvaluationResult) -> Iterator[Picture]:
         values = _drawable(sample_array(result, metric.name))
         if len(values):
             noun, direction = sample_noun(result), tables.direction_of(metric)
-            source = figures.distribution(values, metric.value, metric.threshold, noun)
-            caption = f"{tables.title_of(result, metric)} of each of {len(values)} {noun}s"
+            title = tables.title_of(result, metric)
+            source = figures.distribution(values, metric.value, metric.threshold, noun, title)
+            caption = f"{title}: the spread over {len(values)} {noun}s"
             yield Picture(source, "; ".join(filter(None, [caption, direction])) + ".")
 
 
@@ -104,11 +105,10 @@ def comparison_pictures(pairing: Pairing, paired: PairedResult) -> Iterator[Pict
         noun = sample_noun(pairing.baseline)
         if pairing.rows is None:
             before, after = (_drawable(side.values) for side in pairing.values(check.metric))
-            if len(before) and len(after):
-                caption = (
-                    f"{title} of the baseline's {len(before)} and the candidate's {len(after)}"
-                )
-                yield Picture(figures.two_distributions(before, after, noun), f"{caption} {noun}s.")
+            if len(before) and len(after) and np.ptp(np.append(before, after)):
+                counts = f"{len(before)} {noun}s of the baseline, and {len(after)} of the candidate"
+                source = figures.two_distributions(before, after, noun, title)
+                yield Picture(source, f"{title}: {counts}.")
         elif len(worsening := _drawable(pairing.worsening(check.metric))):
             better, worse = int((worsening < 0).sum()), int((worsening > 0).sum())
             caption = (

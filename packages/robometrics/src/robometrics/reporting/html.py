@@ -158,14 +158,16 @@ def _tested_content(
         captions.setdefault(str(sample), f"{sample}: {change}")
     named = baseline if baseline.samples and baseline.samples.ids else candidate
     changes = [_change(check) for check in whole if check.gated][:_MOST_SENTENCES]
+    checks, findings = gate.table(), gate.findings()
+    failed = sum(bool(check.failures) for check in paired.checks)
     return {
         "passed": paired.passed,
         "headline": f"{gate.headline()} {verdicts.advice(paired)}".rstrip(),
-        "sentences": [*changes, *gate.findings()],
+        "sentences": [*findings[:failed], *changes, *findings[failed:]],
         "notes": paired.warnings,
         "pictures": list(galleries.comparison_pictures(pairing, paired)),
         "tracks": list(galleries.sample_tracks(named, captions, truth, predicted)) if truth else [],
-        "checks": gate.table(),
+        "checks": checks.columns(dict.fromkeys(["check", "outcome", "gate", *checks.header])),
         "legend": gate.legend(),
         "cases": _in_page(every_case),
     }
@@ -231,7 +233,7 @@ def _run_metadata(result: EvaluationResult) -> dict[str, Any]:
 
 
 def _stored_comparison(stored: object) -> Table:
-    """What `ComparisonResult.to_dict` wrote, a row a metric; anything else as it is."""
+    """What `ComparisonResult.to_dict` wrote, a row per metric; anything else as it is."""
     rows = stored.get("comparisons") if isinstance(stored, Mapping) else None
     if not (isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows)):
         return _facts(stored)

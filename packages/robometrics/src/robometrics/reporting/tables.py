@@ -97,10 +97,11 @@ def result_notes(result: EvaluationResult) -> list[str]:
     notes += [f"Read as {layout}." for layout in expect_list(facts.get("layouts", []), "layouts")]
     for source, roles in expect_object(facts.get("columns", {}), "columns").items():
         listed = (
-            f"{role}: {', '.join(map(str, expect_list(names, role)))}"
-            for role, names in expect_object(roles, "columns").items()
+            f"{role}: {', '.join(map(str, expect_list(roles[role], role)))}"
+            for role in ("id", "time", "values", "metrics", "labels", "ignored")
+            if role in expect_object(roles, "columns")
         )
-        notes.append(f"Columns of --{source}: {'; '.join(listed)}.")
+        notes.append(f"Columns of --{source} ({'; '.join(listed)}).")
     averaged = [m for m in result.results if AVERAGED_OVER in m.metadata]
     if averaged:
         part = averaged[0].metadata[AVERAGED_OVER]

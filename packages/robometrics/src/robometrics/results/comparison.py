@@ -39,7 +39,7 @@ class MetricComparison:
 
 @dataclass
 class ComparisonResult:
-    """What `EvaluationResult.compare` returns: one row a metric, and both runs' metadata."""
+    """What `EvaluationResult.compare` returns: one row per metric, and both runs' metadata."""
 
     comparisons: list[MetricComparison]
     metadata: dict[str, Any] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class ComparisonResult:
         return Table(header, self._cells(), right=(1, 2, 3)).markdown()
 
     def to_text(self) -> str:
-        """The same as one plain line a metric."""
+        """The same as one plain line per metric."""
         return "\n".join(
             f"{printable(name)}: A={a} B={b} Delta={delta} Winner={winner}"
             for name, a, b, delta, winner in self._cells()

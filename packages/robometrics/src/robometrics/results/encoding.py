@@ -19,6 +19,9 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        kinds = set(map(type, value))  # long lists of ids or of finite values need no walk
+        if kinds == {str} or (kinds == {float} and math.isfinite(sum(value))):
+            return list(value)
         return [plain(item) for item in value]
     if hasattr(value, "tolist"):
         return plain(value.tolist())

@@ -31,7 +31,7 @@ class EvaluationResult:
     """The metrics of one evaluation, and how it was run.
 
     Attributes:
-        results: One entry a metric; also available as `metrics`.
+        results: One entry per metric; also available as `metrics`.
         metadata: Facts about the run. Add your own, such as a commit or a checkpoint's name.
     """
 
@@ -180,7 +180,7 @@ class EvaluationResult:
         return exports.to_markdown(self.results)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """One row a metric, also written to `path` if given."""
+        """One row per metric, also written to `path` if given."""
         text = exports.to_csv(self.results)
         if path is not None:
             write_text(path, text)

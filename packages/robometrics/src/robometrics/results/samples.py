@@ -48,7 +48,7 @@ class Samples:
         group_unit: str = "group",
         slices: Mapping[str, Iterable[object]] | None = None,
     ) -> Self:
-        """Check that there is one label a sample and that no id repeats. Labels become text."""
+        """Check that there is one label per sample and that no id repeats. Labels become text."""
         names = None if ids is None else _labels(ids, count, "sample ids")
         if names is not None and len(set(names)) < count:
             repeated, times = Counter(names).most_common(1)[0]
@@ -76,11 +76,14 @@ class Samples:
 
 def _labels(labels: Any, count: int, name: str) -> tuple[str, ...]:
     if isinstance(labels, str | Mapping) or not isinstance(labels, Iterable):
-        raise EvaluationInputError(f"{name} must be a sequence with one label a sample")
+        raise EvaluationInputError(f"{name} must be a sequence with one label per sample")
     given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
-    if any(label is None or (isinstance(label, float) and math.isnan(label)) for label in given):
+    is_text = set(map(type, given)) == {str}
+    if not is_text and any(
+        label is None or (isinstance(label, float) and math.isnan(label)) for label in given
+    ):
         raise EvaluationInputError(f"{name}: some samples have no label")
-    texts = tuple(map(_label, given))
+    texts = tuple(given if is_text else map(_label, given))
     if len(texts) != count:
         raise EvaluationInputError(f"{name}: got {len(texts)} labels for {count} samples")
     return texts

@@ -115,7 +115,7 @@ def _padded(paths: list[Floats]) -> Actors:
 def _padded_mask(actor_valid: Data, paths: Floats | list[Floats], shape: tuple[int, ...]) -> Mask:
     masks = [as_mask(row, "actor_valid", allow_empty=True) for row in unwrap(actor_valid)]
     if [mask.shape for mask in masks] != [path.shape[:1] for path in paths]:
-        raise ValueError("actor_valid must hold one row an actor, with one flag a step")
+        raise ValueError("actor_valid must hold one row per actor, with one flag per step")
     padded = np.zeros(shape, dtype=bool)
     for row, mask in zip(padded, masks, strict=True):
         row[: len(mask)] = mask

@@ -52,7 +52,7 @@ def as_boxes(traj: Data, dims: Data, yaws: Data, owner: str, known: Mask | None 
     if centres.shape[1:] != (2,):
         raise ValueError(f"the path of {owner} must have shape (N, 2); got {centres.shape}")
     if sizes.shape not in ((2,), centres.shape):
-        raise ValueError(f"the dims of {owner} must be a length and a width, or one pair a step")
+        raise ValueError(f"the dims of {owner} must be a length and a width, or one pair per step")
     if angles.shape != centres.shape[:1]:
         raise ValueError(f"{owner} needs one yaw for each of {len(centres)} steps")
     boxes = Boxes(centres, np.broadcast_to(sizes, centres.shape), angles)
