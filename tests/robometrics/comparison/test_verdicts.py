@@ -10,7 +10,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from robometrics import EvaluationResult, compare_paired, compare_unpaired, evaluate_episodes
+from robometrics import (
+    EvaluationResult,
+    Evaluator,
+    MetricRegistry,
+    compare_paired,
+    compare_unpaired,
+    evaluate_episodes,
+)
 from robometrics.errors import InputError, InputWarning
 from tests.robometrics.examples import result_of
 
@@ -171,6 +178,18 @@ def test_a_rate_is_known_by_its_declaration_and_not_by_its_values():
         return compare_paired(*results, tolerances={name: 0}).checks[0].worsening.method
 
     assert (method("fde"), method("miss_rate")) == ("student_t", "tango")
+
+
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
+def test_a_packs_declaration_travels_with_its_result():
+    own = MetricRegistry()
+    declared = {"label": "share at the goal", "is_rate": True, "required_inputs": ["pred"]}
+    own.register(name="arrived", fn=lambda pred: 1.0, category="task", **declared)
+    paths = np.zeros((5, 2, 2))
+    scored = Evaluator(own).evaluate_dataset(predictions=paths, ground_truths=paths)
+    result = EvaluationResult.from_json(scored.to_json())
+    (check,) = compare_paired(result, result, tolerances={"arrived": 0.01}).checks
+    assert (check.label, check.worsening.method) == ("share at the goal", "tango")
 
 
 def test_results_of_version_1_0_compare_under_the_new_rules(run):

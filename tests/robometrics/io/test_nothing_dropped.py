@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robometrics import EvaluationResult, limits, load_dataset
-from robometrics.errors import InputError
+from robometrics import EvaluationResult, limits, load_dataset, load_trajectory
+from robometrics.errors import InputError, InputWarning
 from robometrics.io import csv_files
 from robometrics.io.tables import ArrowCells
 from tests.robometrics.examples import saved
@@ -44,6 +44,7 @@ def score(run):
         ('"run / time",id,success / 2,1,1 / 4,2,0', {"run time": 3}, ""),
         ("Unnamed: 0,episode_index,trial,success / 0,0,1,1 / 1,1,2,0", {}, "ignored columns: Un"),
         (",task_id,episode_ix,is_success / 0,3,0,1 / 1,3,1,0", {}, "unnamed column 1"),
+        ('is_success,note / 1,"two / lines" / 0,b', {}, ""),
         ("safety_index,success / 2,1 / 4,0", {"safety_index": 3}, ""),
     ],
 )
@@ -56,6 +57,10 @@ def test_episodes(text, expected, said, score):
 @pytest.mark.parametrize("column", ["id", "trial"])
 def test_a_row_of_totals_is_refused(column, score):
     assert "line 3: 'Mean' is a summary" in score(f"{column},success / 1,1 / Mean,1")[1].err
+
+
+def test_a_row_of_units_is_not_taken_for_the_header(score):
+    assert "line 2: time must be a number" in score("time,cost / s,J / 1,2 / 3,4")[1].err
 
 
 def test_a_failure_names_the_infinite_value(score):
@@ -76,6 +81,11 @@ def test_agents_are_not_scored_as_one_path(name, numbered, score):
     rows = [f"{name},x,y", "a,0,0", "a,1,3", "b,5,5", "b,6,5"]
     text = " / ".join(f"{n or 'id'},{row}" if numbered else row for n, row in enumerate(rows))
     assert score(text, text.replace("a,1,3", "a,1,0"))[0] == {"fde": 1.5}
+
+
+def test_the_reader_of_one_trajectory_warns_of_several(tmp_path):
+    with pytest.warns(InputWarning, match="agent_id tells several apart"):
+        load_trajectory(saved(tmp_path, "a.csv", "agent_id,x,y\na,0,0\na,1,3\nb,5,5\n"))
 
 
 def test_which_column_tells_trajectories_apart(score):

@@ -6,6 +6,7 @@ import pytest
 
 from robometrics import compare_paired, compare_unpaired, evaluate_episodes
 from robometrics.errors import InputError, InputWarning
+from robometrics.pooling.across_tasks import probability_of_improvement
 from tests.robometrics.examples import saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ignored columns")
@@ -105,6 +106,10 @@ def test_matrices_give_the_interquartile_mean_and_the_probability_of_improvement
     assert before.get("score").metadata["across_tasks"]["iqm"] == 6
     (check,) = compare_unpaired(before, after, tolerances={"score": 0}).checks
     assert check.probability_of_improvement == pytest.approx((4.5 / 6 + 0) / 2)
+    assert probability_of_improvement(before, after, "score", False) == pytest.approx(1 - 0.375)
+    np.save("c.npy", [[0, 1, 3, 4], [6, 11, 20, 99]])
+    assert evaluate_episodes("c.npy").get("score").metadata["across_tasks"]["iqm"] == 6
+    assert before.provenance.format_version == 1  # so that release 1.0 opens it
     assert "too narrow" in run("evaluate --episodes a.npy --output r.json").out
 
 

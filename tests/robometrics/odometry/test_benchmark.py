@@ -213,6 +213,11 @@ def test_nan_rows_of_an_estimate_are_unmatched(format, tmp_path):
     assert (result.get("ape_max").value, result.get("matched_share").value) == (0, 0.8)
 
 
+def test_timed_poses_with_nan_rows_are_not_paired_by_line():
+    with pytest.raises(InputError, match="cannot be paired by line"):
+        ape(Poses(np.eye(3), times=[0, 1, 3], skipped=1), Poses(np.ones((4, 3))))
+
+
 def test_placeholder_orientations_are_warned_of_where_they_count():
     places = np.outer(np.arange(3.0), [0, 1, 0])
     turns = Rotation.from_euler("z", [[90], [90], [91]], degrees=True).as_matrix()

@@ -7,8 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from robometrics import EvaluationResult, Evaluator, MetricResult, ape, compare_paired, reporting
+from robometrics.comparison.pairing import pairing_of
 from robometrics.errors import InputError
 from robometrics.io import Dataset, Poses
+from robometrics.reporting.cases import comparison_cases
 from robometrics.reporting.verdicts import render_text
 from tests.robometrics.examples import result_of, saved
 from tests.support.browser import rendered_text
@@ -58,6 +60,13 @@ def test_result_page_in_a_browser(tmp_path):
     assert f"{NAMES[0]}: average displacement error 7.071 meters" in text
     assert "Baseline comparison" in text
     assert f"{NAMES[1]}\t{NAMES[2]}" in text
+
+
+def test_the_cases_of_a_comparison_hold_both_values(compared):
+    table = comparison_cases(pairing_of(*compared[:3]))
+    assert table.header[3:6] == ["ade_baseline", "ade_candidate", "ade_worsening"]
+    assert table.rows[1][3:6] == pytest.approx(np.array([0.1, 2, 1.9]) * 2**0.5)
+    assert "\n'=1+1," in table.csv()
 
 
 def test_a_comparison_kept_in_the_metadata_is_a_table():

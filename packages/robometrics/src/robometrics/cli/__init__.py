@@ -1,5 +1,7 @@
 """The `robometrics` command."""
 
+import atexit
+import gc
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +27,8 @@ app = typer.Typer(
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input, 3 a bug."""
+    if argv is None:  # spare the process a last walk over every object, a tenth of a short run
+        atexit.register(gc.freeze)
     return console.run(lambda: _dispatch(argv))
 
 

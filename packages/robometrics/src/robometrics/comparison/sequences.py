@@ -12,7 +12,7 @@ from robometrics.comparison.records import Check
 from robometrics.errors import InputError
 from robometrics.pooling.scales import scale_of
 from robometrics.pooling.values import MetricValues, run_samples
-from robometrics.scoring.declaration import RATE, Scale
+from robometrics.scoring.declaration import Scale
 
 FAILED_SHARE = "failed_share"
 
@@ -52,7 +52,9 @@ def sequence_checks(
             )
             check = structs.replace(check, failures=(*check.failures, *lost))
             own = replace(method, design="unpaired", strict=method.strict and strict_on_failures)
-            others += answers(list(questions(check, *pairing.values(name), RATE, own)), own)
+            values = pairing.values(name)
+            scale = scale_of(pairing.candidate, metric, *(side.values for side in values))
+            others += answers(list(questions(check, *values, scale, own)), own)
             continue
         asked = [Question(check)]
         if first and second and shared:

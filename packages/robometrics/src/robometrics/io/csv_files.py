@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -229,11 +230,15 @@ def _record(text: str, line: re.Match[str], bare: str, separator: str) -> tuple[
 
 
 def _heads_values(names: list[str], text: str, end: int, separator: str) -> bool:
-    following = islice(_FILLED_LINE.finditer(text, end), MAX_TITLE_LINES)
-    below = (line[0].strip(" \n") for line in following if not line[0].startswith("# "))
-    row = next((cells for line in below if any(cells := _split(line, separator))), [])
-    is_words = any(names) and not any(map(_is_value, names))
-    return is_words and _fits(row, names) and any(map(_is_value, row))
+    """Whether these are words above a row of values, or above a row of units and then values."""
+    if not any(names) or any(map(_is_value, names)):
+        return False
+    rows = (row for _, row in _rows(text[end : end + 2**16], separator, 0) if row[0][:2] != "# ")
+    with suppress(csv.Error):
+        for row in islice(rows, 2 if all(names) and len(names) > 1 else 1):
+            if not _fits(row, names) or any(map(_is_value, row)):
+                return _fits(row, names)
+    return False
 
 
 def _split(line: str, separator: str) -> list[str]:

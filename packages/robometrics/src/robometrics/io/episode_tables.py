@@ -16,7 +16,7 @@ from robometrics.limits import MAX_COORDINATE
 from robometrics.schemas.arrays import Floats
 
 _ID_COLUMNS = ("id", "episode_id", "episode")
-_NUMBER_START = re.compile(r"[-+\u2212]?\.?\d")
+_NUMBER_START = re.compile(r"[-+(\u2212]?\.?\d")
 
 
 @dataclass(frozen=True, eq=False)

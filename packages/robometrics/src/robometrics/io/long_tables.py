@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robometrics.errors import InputError
-from robometrics.io.columns import AGENT_NAME, ID_COLUMNS, SUMMARY_ROWS, TIME_COLUMNS, column_roles
+from robometrics.io.columns import SUMMARY_ROWS, TIME_COLUMNS, column_roles
 from robometrics.io.dataset import Dataset
 from robometrics.io.tables import InputTable, Rows, as_label, is_number
-from robometrics.io.trajectories import likely_time_column, point_columns, table_points
+from robometrics.io.trajectories import (
+    likely_id_columns,
+    likely_time_column,
+    point_columns,
+    table_points,
+)
 from robometrics.schemas.arrays import Floats, Mask
 
 
 def find_id_column(table: InputTable) -> str | None:
-    """Ids that never repeat number the points of one path, as a database export does."""
-    for name in ID_COLUMNS:
-        if (column := table.find(name)) and len(table.codes(column)[0]) < len(table):
-            return column
-    agents = [name for name in table.names if AGENT_NAME.fullmatch(name)]
-    agents = [name for name in agents if 1 < len(set(table.codes(name)[0]) - {""}) < len(table)]
+    agents = likely_id_columns(table)
     if len(agents) > 1:
         raise InputError(
             f"{table.source}: {' or '.join(agents)} could tell the trajectories apart; "

@@ -91,8 +91,8 @@ def _renamed(table: InputTable, names: Mapping[str, str]) -> InputTable:
 def _table_log(table: InputTable) -> Log:
     if table.find("success"):
         return Log(table)
-    if {"r", "l", "t"} <= set(table.names):
-        names = {name: _MONITOR.get(name, name) for name in table.names if name != "t"}
+    if all(map(table.find, "rlt")):
+        names = {n: _MONITOR.get(n.casefold(), n) for n in table.names if n != table.find("t")}
         return Log(_renamed(table, names), "Stable-Baselines3 Monitor")
     wins, trials = (
         table.find("n_success", "successes"),
@@ -242,7 +242,7 @@ def _carla(source: str, document: Any) -> Log:
             "route_id": route.route_id,
             "driving_score": route.scores.score_composed,
             "route_score": route.scores.score_route,
-            "success": route.status in ("Completed", "Perfect")
+            "success": route.status.strip().casefold() in ("completed", "perfect")
             and not any(v for k, v in route.infractions.items() if k != "min_speed_infractions"),
         }
         | ({"scenario": route.scenario_name} if route.scenario_name else {})

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robometrics.errors import InputError, InputWarning
-from robometrics.io.columns import TIME_COLUMNS, TIME_NAME
+from robometrics.io.columns import AGENT_NAME, ID_COLUMNS, TIME_COLUMNS, TIME_NAME
 from robometrics.io.csv_files import read_csv
 from robometrics.io.files import PathLike, list_files, read_json
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, as_numbers, read_arrays
@@ -84,7 +84,21 @@ def trajectory_to_json_records(traj: ArrayLike) -> list[dict[str, Any]]:
 
 
 def load_csv_with_height(path: PathLike) -> Floats:
-    return checked_path(path, table_path(read_csv(path, ("x", "y"))))
+    table = read_csv(path, ("x", "y"))
+    points = checked_path(path, table_path(table))
+    if ids := [name for name in likely_id_columns(table) if len(table.codes(name)[0]) > 1]:
+        message = f"{path}: is read as one trajectory, though {ids[0]} tells several apart"
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return points
+
+
+def likely_id_columns(table: InputTable) -> list[str]:
+    """Ids that never repeat number the points of one path, as a database export does."""
+    for name in ID_COLUMNS:
+        if (column := table.find(name)) and len(table.codes(column)[0]) < len(table):
+            return [column]
+    agents = [name for name in table.names if AGENT_NAME.fullmatch(name)]
+    return [name for name in agents if 1 < len(set(table.codes(name)[0]) - {""}) < len(table)]
 
 
 def path_time_column(table: InputTable) -> str | None:

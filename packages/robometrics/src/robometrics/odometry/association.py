@@ -63,6 +63,9 @@ def _no_match(reference: Poses, estimate: Poses, limit: float, time_offset: floa
 def _by_row(reference: Poses, estimate: Poses, time_offset: float) -> tuple[Rows, Rows]:
     if time_offset:
         raise InputError("a time offset needs timestamps in both trajectories")
+    for poses in reference, estimate:
+        if poses.skipped and poses.frames is None:
+            raise InputError(f"{poses.name}: has NaN rows, so it cannot be paired by line")
     true_count, count = (len(poses) + poses.skipped for poses in (reference, estimate))
     true_frames, frames = reference.frame_numbers(), estimate.frame_numbers()
     if not (reference.numbered or estimate.numbered) and true_count != count:

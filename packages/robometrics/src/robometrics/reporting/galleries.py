@@ -35,7 +35,7 @@ def result_pictures(result: EvaluationResult) -> Iterator[Picture]:
     yield from _profiles({"result": result})
     for metric in per_sample_metrics(result)[:_MOST_PICTURES]:
         values = _drawable(sample_array(result, metric.name))
-        if len(values):
+        if len(values) and np.ptp(values):
             noun, direction = sample_noun(result), tables.direction_of(metric)
             title = tables.title_of(result, metric)
             source = figures.distribution(values, metric.value, metric.threshold, noun, title)

@@ -20,8 +20,7 @@ def score_table(
 ) -> Table:
     rows = [
         [
-            metric.name,
-            _meaning(result, metric) if explained else "",
+            _meaning(result, metric) if explained else metric.name,
             number(metric.value),
             _bounds(intervals.get(metric.name)),
             metric.unit,
@@ -30,8 +29,8 @@ def score_table(
         ]
         for metric in result.results
     ]
-    header = ["Metric", "Meaning", "Value", "Interval", "Unit", "Threshold", "Status"]
-    return Table(header, rows, right=(2, 3, 5)).without_empty_columns()
+    header = ["Metric", "Value", "Interval", "Unit", "Threshold", "Status"]
+    return Table(header, rows, right=(1, 2, 4)).without_empty_columns()
 
 
 def label_of(result: EvaluationResult, metric: MetricResult) -> str:
@@ -52,7 +51,7 @@ def direction_of(metric: MetricResult) -> str:
 
 
 def _meaning(result: EvaluationResult, metric: MetricResult) -> str:
-    return "; ".join(filter(None, [scale_of(result, metric).label, direction_of(metric)]))
+    return "; ".join(filter(None, [label_of(result, metric), direction_of(metric)]))
 
 
 def interval_note(intervals: Mapping[str, Estimate]) -> str:
