@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import time
 
@@ -11,6 +12,7 @@ from pavebench import InputError
 from pavebench.cli import main
 from tests.pavebench import samples
 from tests.pavebench.samples import CLICKED, GOLD, gold_mask
+from tests.support.shared import REPOSITORY
 
 
 @pytest.fixture
@@ -158,3 +160,20 @@ def test_the_command_and_the_source_of_latency(folder, capsys):
 def test_cases_without_images_are_refused_before_any_call(tmp_path):
     with pytest.raises(InputError, match="have none: lot"):
         pavebench.run_model([samples.case()], print, tmp_path / "p.jsonl")
+
+
+def test_the_colour_classifier_from_import_to_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    shutil.copy(REPOSITORY / "packages/pavebench/examples/colour_classifier.py", tmp_path)
+    picture = np.where(gold_mask()[..., None], (80, 82, 85), (90, 130, 60)).astype(np.uint8)
+    samples.write_png(tmp_path / "images/a.png", picture)
+    samples.write_png(tmp_path / "labels/a.png", gold_mask())
+    dataset = "--manifest set/manifest.jsonl --allow-guide"
+    for command in (
+        "import --images images --labels labels --gsd 1 --output set",
+        f"run {dataset} --model colour_classifier:predict --output p.jsonl",
+        f"score-manifest {dataset} --predictions p.jsonl --report r.html",
+    ):
+        assert main(command.split()) == 0
+    assert "Areas that pass: 1 of 1" in (tmp_path / "r.html").read_text(encoding="utf-8")

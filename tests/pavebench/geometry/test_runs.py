@@ -11,6 +11,8 @@ from pavebench.geometry.runs import Runs, exact_overlap, paint
 
 SEEDS = pytest.mark.parametrize("seed", range(30))
 
+pytestmark = pytest.mark.kernel
+
 
 def random_mask(rng):
     return rng.random(rng.integers(1, 18, 2)) < rng.choice(

@@ -7,6 +7,9 @@ import pytest
 from PIL import Image
 
 import pavebench
+from pavebench.geometry.runs import Runs
+from pavebench.records.cases import target_of
+from pavebench.reporting.overlays import area_figure
 from tests.pavebench import samples
 from tests.pavebench.samples import CLICKED, box, metadata, polygon, prediction
 from tests.support.browser import rendered_text
@@ -96,3 +99,13 @@ def test_the_real_lot_in_a_browser(tmp_path):
     scores = pavebench.score_manifest(*inputs, allow_guide=True)
     pavebench.write_report(scores, *inputs, tmp_path / "report.html", worst=2)
     assert "Not reviewed gold: 1 case" in rendered_text(tmp_path / "report.html", min_pictures=2)
+
+
+def test_a_speckled_mask_marks_only_its_largest_islands():
+    mask = np.ones((120, 120), bool)
+    mask[2:-2:3, 2:-2:3] = False
+    truth = samples.case(imageSize={"width": 120, "height": 120}, ignore=polygon(box(0, 0, 1, 9)))
+    figure = area_figure(truth, None, target_of(truth, CLICKED), Runs.from_array(mask), 0)
+    marks = {each.get_label(): len(each.get_offsets()) for each in figure.axes[0].collections}
+    assert marks["false island (40 largest of 1,521)"] == 40
+    assert "ignored" in [text.get_text() for text in figure.legends[0].texts]

@@ -14,7 +14,7 @@ from pavebench.io.shapes import parts_record
 from tests.pavebench import samples
 from tests.pavebench.samples import CLICKED, GOLD, LOT, box, case, centres_in, polygon, prediction
 
-pytestmark = pytest.mark.filterwarnings("ignore::pavebench.InputWarning")
+pytestmark = [pytest.mark.kernel, pytest.mark.filterwarnings("ignore::pavebench.InputWarning")]
 GOLDEN = samples.golden("labels.json")
 STRIP = polygon(box(18, 0, 22, 20))
 

@@ -20,6 +20,9 @@ def score_manifest(
     manifest: options.Manifest,
     predictions: options.Predictions,
     out: options.OptionalOutput = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a report with the worst cases.")
+    ] = None,
     case_file: options.CaseFile = None,
     errors: Annotated[
         Path | None,
@@ -46,7 +49,7 @@ def score_manifest(
     as_json: options.Json = False,
 ) -> None:
     """Score a submission on a whole dataset."""
-    for output in (out, case_file, errors):
+    for output in (out, report, case_file, errors):
         protect_inputs(output, listings=[manifest, predictions])
     conventions = options.conventions(
         coordinate_space=space,
@@ -76,6 +79,9 @@ def score_manifest(
             progress=progress,
         )
     _publish(scores, out, case_file, as_json)
+    if report:
+        pavebench.write_report(scores, cases, predictions, report)
+        console.print_written(report)
     if errors:
         pavebench.write_errors(scores, cases, predictions, errors)
         console.print_written(errors)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import shapely
@@ -34,9 +34,7 @@ class Runs:
             pieces.append(np.flatnonzero(changes) + offset)
             offset += changes.size
             count += len(pieces[-1]) // 2
-            if count > MAX_MASK_RUNS:
-                detail = f"the mask has over {MAX_MASK_RUNS:,} runs of pavement; is it noise?"
-                raise PredictionError("over_limit", detail)
+            _check_runs(count)
         toggles = np.concatenate(pieces)
         return cls(width, height, toggles[::2].copy(), toggles[1::2].copy())
 
@@ -45,6 +43,15 @@ class Runs:
         height, width = mask.shape
         strips = (mask[top : top + 256] for top in range(0, height, 256))
         return cls.from_strips(width, height, strips)
+
+    @classmethod
+    def from_stretches(cls, width: int, height: int, firsts: Indices, paved: Flags) -> Self:
+        """Encode a mask given as stretches, by first pixel `y * width + x`. None spans two rows."""
+        starts = firsts + firsts // width
+        stops = starts + np.diff(firsts, append=width * height)
+        toggles = _in_one_only(starts[paved], stops[paved])
+        _check_runs(len(toggles) // 2)
+        return cls(width, height, toggles[::2], toggles[1::2])
 
     @classmethod
     def blank(cls, width: int, height: int) -> Self:
@@ -85,22 +92,33 @@ class Runs:
         return pixels.reshape(self.height, self.stride)[:, :-1]
 
     def shape(self) -> BaseGeometry:
-        """The exact union of the pixel squares."""
-        from rasterio.features import shapes
-
-        pixels = np.ascontiguousarray(self.array())
-        found = shapes(pixels.view(np.uint8), mask=pixels) if len(self.starts) else ()
-        rings = ([np.array(ring) for ring in each["coordinates"]] for each, _ in found)
-        return shapely.MultiPolygon([shapely.Polygon(outer, holes) for outer, *holes in rings])
+        """The exact union of the pixel squares, with one polygon per 4-connected component."""
+        if not len(self.starts):
+            return shapely.MultiPolygon()
+        below = self._one_row_down()
+        tops, bottoms = self.minus(below), below.minus(self)
+        # The level edges run clockwise round the pavement. Upright edges follow from their ends.
+        ends = np.concatenate([tops.starts, bottoms.stops, tops.stops, bottoms.starts])
+        pixels = np.concatenate([tops.starts, bottoms.starts - self.stride])
+        labels = self.components()[np.searchsorted(self.starts, pixels, side="right") - 1]
+        y, x = np.divmod(ends, self.stride)
+        is_top = np.arange(len(labels)) < len(tops.starts)
+        edges, rings = _rings(x * (self.height + 1) + y, is_top, labels)
+        corners = np.column_stack([x, y]).reshape(2, -1, 2)[:, edges].swapaxes(0, 1).reshape(-1, 2)
+        closed = np.asarray(shapely.linearrings(corners, indices=np.repeat(rings, 2)))
+        owners = labels[edges[np.flatnonzero(np.diff(rings, prepend=-1))]]
+        order = np.argsort(owners, kind="stable")  # a component's first ring is its outer one
+        polygons = np.asarray(shapely.polygons(closed[order], indices=owners[order]))
+        return cast(BaseGeometry, shapely.multipolygons(polygons))
 
     def inverted(self) -> Self:
         row_starts = np.arange(self.height) * self.stride
         row_ends = np.column_stack([row_starts, row_starts + self.width]).ravel()
-        toggles = np.setxor1d(self._toggles(), row_ends, assume_unique=True)
+        toggles = _in_one_only(self._toggles(), row_ends)
         return replace(self, starts=toggles[::2], stops=toggles[1::2])
 
     def minus(self, other: "Runs") -> Self:
-        positions = np.union1d(self._toggles(), other._toggles())
+        positions = np.sort(np.concatenate([self._toggles(), other._toggles()]), kind="stable")
         kept = self._holds(positions) & ~other._holds(positions)
         toggles = positions[np.diff(kept, prepend=False)]
         return replace(self, starts=toggles[::2], stops=toggles[1::2])
@@ -133,12 +151,11 @@ class Runs:
 
     def components(self) -> Indices:
         """Label each run with its 4-connected component."""
-        from scipy.sparse import coo_matrix, csgraph
+        from pavebench.geometry.run_kernels import label_components
 
-        count = len(self.starts)
-        above, below, _ = self.overlaps(self.starts + self.stride, self.stops + self.stride)
-        links = coo_matrix((np.ones(len(above), bool), (above, below)), shape=(count, count))
-        return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
+        labels = np.empty(len(self.starts), np.int64)
+        label_components(self.starts.copy(), self.stops.copy(), self.stride, labels)
+        return labels
 
     def component_at(self, point: Point) -> Self:
         """The 4-connected pavement under a point; empty if the point is not on pavement."""
@@ -155,8 +172,9 @@ class Runs:
         y, x = np.divmod(background.starts, self.stride)
         at_edge = (y == 0) | (y == self.height - 1) | (x == 0)
         at_edge |= x + background.lengths == self.width
-        enclosed = ~np.isin(labels, labels[at_edge])
-        return background.select(enclosed), np.unique(labels[enclosed], return_inverse=True)[1]
+        is_hole = np.bincount(labels, at_edge) == 0
+        enclosed = is_hole[labels]
+        return background.select(enclosed), (np.cumsum(is_hole) - 1)[labels[enclosed]]
 
     def outline(self, ignored: "Runs | None" = None) -> Floats:
         """The pixel edges between pavement and the rest, as rows `x0, y0, x1, y1`.
@@ -164,14 +182,11 @@ class Runs:
         Edges beside an `ignored` pixel are left out.
         """
         sides = self._toggles()
-        unlike_row_above = np.setxor1d(sides, sides + self.stride, assume_unique=True)
+        unlike_row_above = _in_one_only(sides, sides + self.stride)
         tops = replace(self, starts=unlike_row_above[::2], stops=unlike_row_above[1::2])
         if ignored:
             sides = sides[~(ignored._holds(sides) | ignored._holds(sides - 1))]
-            below = replace(
-                ignored, starts=ignored.starts + self.stride, stops=ignored.stops + self.stride
-            )
-            tops = tops.minus(ignored).minus(below)
+            tops = tops.minus(ignored).minus(ignored._one_row_down())
         y, x = np.divmod(sides, self.stride)
         upright = np.column_stack([x, y, x, y + 1])
         y, x = np.divmod(tops._toggles(), self.stride)
@@ -180,6 +195,9 @@ class Runs:
 
     def select(self, kept: Flags) -> Self:
         return replace(self, starts=self.starts[kept], stops=self.stops[kept])
+
+    def _one_row_down(self) -> Self:
+        return replace(self, starts=self.starts + self.stride, stops=self.stops + self.stride)
 
     def _holds(self, positions: Indices) -> Flags:
         return np.asarray(np.searchsorted(self._toggles(), positions, side="right") % 2 == 1)
@@ -206,34 +224,51 @@ def exact_overlap(edges: Floats, mask: Runs) -> float:
     """The area shared by a `Region`'s outline and the mask's pixel squares.
 
     By Green's theorem it is the integral, round the outline, of the paved length to the left of
-    each point. That is linear inside a pixel, so edges are cut where they cross the pixel grid.
+    each point.
     """
-    if not len(mask.starts):
-        return 0.0
-    begin, step = edges[:, :2], edges[:, 2:] - edges[:, :2]
-    owners, fractions = [np.arange(len(edges))] * 2, [np.zeros(len(edges)), np.ones(len(edges))]
-    for axis in (0, 1):
-        low, high = np.sort(edges[:, axis::2], axis=1).T
-        edge, line = expand_ranges(np.floor(low).astype(int) + 1, np.ceil(high).astype(int))
-        owners.append(edge)
-        fractions.append((line - begin[edge, axis]) / step[edge, axis])
-    edge, fraction = np.concatenate(owners), np.concatenate(fractions)
-    order = np.argsort(2 * edge + fraction, kind="stable")
-    edge, fraction = edge[order], fraction[order]
+    from pavebench.geometry.run_kernels import outline_integral
 
-    piece = edge[:-1] == edge[1:]
-    edge, first, last = edge[1:][piece], fraction[:-1][piece], fraction[1:][piece]
-    x, y = (begin[edge] + step[edge] * ((first + last) / 2)[:, None]).T
-    row_start = np.floor(y) * mask.stride
-    to_the_left = _paved_before(mask, row_start + np.clip(x, 0, mask.width))
-    to_the_left -= _paved_before(mask, row_start)
-    return abs(float(np.sum(to_the_left * step[edge, 1] * (last - first))))
+    through = np.cumsum(mask.lengths) - mask.lengths
+    firsts = np.searchsorted(mask.starts, np.arange(mask.height + 1) * mask.stride)
+    edges, starts, stops = np.ascontiguousarray(edges), mask.starts.copy(), mask.stops.copy()
+    return abs(outline_integral(edges, starts, stops, through, firsts, mask.width))
 
 
-def _paved_before(mask: Runs, positions: Floats) -> Floats:
-    through = np.cumsum(mask.lengths)
-    knots = np.column_stack([mask.starts, mask.stops]).ravel()
-    return np.interp(positions, knots, np.column_stack([through - mask.lengths, through]).ravel())
+def _rings(ends: Indices, is_top: Flags, labels: Indices) -> tuple[Indices, Indices]:
+    """Level edges in the order of their rings, and the ring of each.
+
+    `ends` numbers all starts and then all stops down the columns, where they pair up into upright
+    edges. Where two pixels touch at a corner, each edge turns round its own pixel. If both pixels
+    are of one component it turns the other way, so that no ring touches itself.
+    """
+    order = np.argsort(2 * ends + np.tile(is_top, 2))
+    owners = np.tile(labels, 2)[order]
+    swapped = np.flatnonzero((np.diff(ends[order]) == 0) & (np.diff(owners) == 0))
+    order[swapped], order[swapped + 1] = order[swapped + 1], order[swapped]
+    partners = np.empty_like(order)
+    partners[order[::2]], partners[order[1::2]] = order[1::2], order[::2]
+    following, sizes = partners[len(labels) :].tolist(), []
+    edges: list[int] = []
+    for edge in range(len(following)):
+        before = len(edges)
+        while following[edge] >= 0:
+            edges.append(edge)
+            following[edge], edge = -1, following[edge]
+        sizes += [len(edges) - before] * (len(edges) > before)
+    return np.array(edges), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _check_runs(count: int) -> None:
+    if count > MAX_MASK_RUNS:
+        detail = f"the mask has over {MAX_MASK_RUNS:,} runs of pavement; is it noise?"
+        raise PredictionError("over_limit", detail)
+
+
+def _in_one_only(first: Indices, second: Indices) -> Indices:
+    """`setxor1d` for sorted positions, which a stable sort merges in one pass."""
+    both = np.sort(np.concatenate([first, second]), kind="stable")
+    differs = np.concatenate([[True], both[1:] != both[:-1], [True]])
+    return np.asarray(both[(differs[1:] & differs[:-1])[: len(both)]])
 
 
 def _first_centre_from(coordinates: Floats, size: int) -> Indices:

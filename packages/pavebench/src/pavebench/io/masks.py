@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,12 +51,24 @@ def mask_of(
             warnings.append("the case has no extent, so the mask's georeference was ignored")
     _check_sizes(part, grid)
 
-    def decide() -> Rule:  # from the whole file, so that all of its windows are read alike
-        return pavement_rule(raster, conventions.class_ids, conventions.threshold)
+    def decide(pixels: Raster) -> Rule:
+        return pavement_rule(pixels, conventions.class_ids, conventions.threshold)
 
-    is_mosaic = part.grid[:2] != raster.grid[:2]
-    rule = memo[0].get((memo[1], conventions), decide) if memo and is_mosaic else decide()
-    mask = _placed(part, grid, lambda pixels: paved(pixels, rule))
+    if part.grid[:2] != raster.grid[:2]:  # all windows of a mosaic are read by one rule
+        rule = (
+            memo[0].get((memo[1], conventions), lambda: decide(raster)) if memo else decide(raster)
+        )
+        found = _flagged(part, partial(paved, rule=rule))
+    elif stretches := part.stretches():
+        firsts, values = stretches
+        rule = decide(values)
+        found = Runs.from_stretches(
+            *part.grid[:2], firsts, rule.is_pavement(next(values.strips()))[0]
+        )
+    else:
+        rule = decide(part)
+        found = _flagged(part, partial(paved, rule=rule))
+    mask = _placed(found, part.grid.georeference, grid)
     warnings.append(rule.warning)
     if rule.absent and len(rule.absent) == len(conventions.class_ids):
         warnings.append(f"no pixel has the class id {', '.join(rule.absent)}")
@@ -72,7 +85,7 @@ def flags_on(raster: Raster, grid: Grid, flags: Callable[[Pixels], Flags]) -> Ru
     if part is None:
         return Runs.blank(grid.width, grid.height)
     _check_sizes(part, grid)
-    return _placed(part, grid, flags)
+    return _placed(_flagged(part, flags), part.grid.georeference, grid)
 
 
 def paved(pixels: Pixels, rule: Rule) -> Flags:
@@ -110,16 +123,18 @@ def _check_sizes(part: Raster, grid: Grid) -> None:
     check_size(grid.width, grid.height)
 
 
-def _placed(part: Raster, grid: Grid, flags: Callable[[Pixels], Flags]) -> Runs:
-    width, height, source = part.grid
-    mask = Runs.from_strips(width, height, map(flags, part.strips()))
+def _flagged(raster: Raster, flags: Callable[[Pixels], Flags]) -> Runs:
+    return Runs.from_strips(*raster.grid[:2], map(flags, raster.strips()))
+
+
+def _placed(mask: Runs, source: Georeference | None, grid: Grid) -> Runs:
     if source and grid.georeference:
         return (
             mask
             if _same_pixels(source, grid.georeference)
             else _warped(mask, source, grid.georeference)
         )
-    return mask if (width, height) == grid[:2] else mask.resized(grid.width, grid.height)
+    return mask if (mask.width, mask.height) == grid[:2] else mask.resized(grid.width, grid.height)
 
 
 def _unpadded(raster: Raster, grid: Grid, padding: Padding | None) -> Raster:

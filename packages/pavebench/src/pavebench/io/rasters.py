@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from pavebench.errors import InputError, PredictionError
-from pavebench.geometry.arrays import Flags, Window
+from pavebench.geometry.arrays import Flags, Indices, Window
 from pavebench.geometry.grid import Grid
 from pavebench.io.gdal_files import (
     GDAL_SUFFIXES,
@@ -30,6 +30,7 @@ IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pgm", ".ppm", *GDAL_SUFFIXES)
 MASK_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
 _STRIP_PIXELS = 1 << 20
+_MOST_STRETCHES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,32 @@ class Raster:
             return _masked(pixels, is_hidden(np.ma.getdata(pixels)) | no_data(pixels))
 
         return replace(self, read=read)
+
+    def stretches(self) -> "tuple[Indices, Raster] | None":
+        """The first pixel of each stretch of one value within a row, and those values as one row.
+
+        Most masks have few stretches, so deciding on these is far quicker than on all pixels.
+        None for a noisy mask, and for one with channels or no-data.
+        """
+        firsts, values, offset, count = [], [], 0, 0
+        for strip in self.strips():
+            if np.ma.isMaskedArray(strip) or (strip.ndim == 3 and not self.is_colour):
+                return None
+            flat = np.ravel(strip).view(np.uint32) if self.is_colour else np.ravel(strip)
+            begins = np.empty(len(flat), bool)
+            np.not_equal(flat[1:], flat[:-1], out=begins[1:])
+            begins[:: self.grid.width] = True
+            if (count := count + int(np.count_nonzero(begins))) > _MOST_STRETCHES:
+                return None
+            found = np.flatnonzero(begins)
+            firsts.append(found + offset)
+            values.append(strip.reshape(len(flat), *strip.shape[2:])[found])
+            offset += len(flat)
+        row = np.concatenate(values)[None]
+        in_one_row = replace(
+            self, grid=Grid(count, 1), read=lambda window: row[:, window[0] : window[2]], block=None
+        )
+        return np.concatenate(firsts), in_one_row
 
     def _windows(self, across: int, down: int) -> Iterator[Pixels]:
         width, height, _ = self.grid
@@ -194,7 +221,7 @@ def _image_raster(image: Image.Image) -> Raster:
         palette = np.asarray(swatches.convert("RGBA"))[0]
 
     def read(window: Window) -> Pixels:
-        strip = image.crop(window)
+        strip = image if window == (0, 0, *image.size) else image.crop(window)
         return np.asarray(strip.convert("RGBA") if is_colour else strip)
 
     warning = exif_warning(image)

@@ -142,8 +142,8 @@ def _caption(row: Result) -> str:
         sentences.append(f"95% of the edges are within {row.edge_p95_m:.2f} m.")
     if row.cutout_expected or row.pred_cutout_count:
         sentences.append(
-            f"It has {counted(row.pred_cutout_count, 'island')}, and matches "
-            f"{row.islands_matched} of the {row.cutout_expected} true ones."
+            f"Islands: {row.cutout_expected:,} true, {row.pred_cutout_count:,} predicted and "
+            f"{row.islands_matched:,} matched."
         )
     return " ".join(sentences) + ("" if row.target_click_contained else " It misses the click.")
 
@@ -154,7 +154,7 @@ def _answers(scores: Scores) -> Iterator[str]:
         pooled = f"Over all pixels together, the pooled IoU is {number(area.pooled_iou, '.3f')}"
         pooled += f"{_spread(area.intervals.get('pooledIou'), '.3f')}. "
         yield (
-            f"{area.passes:,} of {counted(area.cases, 'area')} pass. The mean IoU, which is the "
+            f"Areas that pass: {area.passes:,} of {area.cases:,}. The mean IoU, which is the "
             f"overlap with the truth from 0 to 1, is {area.mean_iou:.3f}"
             f"{_spread(area.intervals.get('meanIou'), '.3f')}. "
             f"{pooled * (area.pooled_iou is not None)}To pass, an area needs an IoU of "
@@ -163,8 +163,8 @@ def _answers(scores: Scores) -> Iterator[str]:
         )
     if stalls := scores.stall_summary:
         yield (
-            f"{stalls.passes:,} of {counted(stalls.cases, 'stall count')} pass, by being within "
-            f"{MAX_COUNT_ERROR_PCT}% of the truth. The mean error is "
+            f"Stall counts that pass, by being within {MAX_COUNT_ERROR_PCT}% of the truth: "
+            f"{stalls.passes:,} of {stalls.cases:,}. The mean error is "
             f"{number(stalls.mean_abs_count_error_pct, '.1f', '%')}"
             f"{_spread(stalls.intervals.get('meanAbsCountErrorPct'), '.1f')}."
         )

@@ -86,11 +86,21 @@ def _one_way(
     edges, counts, measured = outline
     in_metres = edges * scale
     distances = sample_distances(in_metres, counts, other * scale)[measured]
-    order = np.argsort(distances)
-    covered = np.cumsum(np.repeat(_lengths(in_metres) / counts, counts)[measured][order])
-    near = np.count_nonzero(distances <= tolerance + _ROUNDING)
-    rank = np.searchsorted(covered, (0.95 - _ROUNDING) * covered[-1])
-    return float(covered[near - 1] / covered[-1]) if near else 0.0, float(distances[order[rank]])
+    weights = np.repeat(_lengths(in_metres) / counts, counts)[measured]
+    total, near = weights.sum(), weights[distances <= tolerance + _ROUNDING].sum()
+    return float(near / total), _p95(distances, weights, total)
+
+
+def _p95(distances: Floats, weights: Floats, total: float) -> float:
+    """The least distance with at most 5% of the weight beyond it. Only the far end is sorted."""
+    allowed, rank = (0.05 + _ROUNDING) * total, len(distances) * 9 // 10
+    far = distances >= np.partition(distances, rank)[rank]
+    if weights[far].sum() > allowed:
+        distances, weights = distances[far], weights[far]
+    order = np.argsort(distances)[::-1]
+    return float(
+        distances[order[np.searchsorted(np.cumsum(weights[order]), allowed, side="right")]]
+    )
 
 
 def _lengths(edges: Floats) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from pavebench._jit import kernel
 from pavebench.geometry.arrays import Floats, Indices
 
-_LEAF_EDGES = 4
-_BATCH = 16
+_LEAF_EDGES = 2
+_BATCH = 32
 
 
 def sample_distances(edges: Floats, counts: Indices, other: Floats) -> Floats:
@@ -25,16 +25,22 @@ def sample_distances(edges: Floats, counts: Indices, other: Floats) -> Floats:
     if not (np.isfinite(edges).all() and np.isfinite(other).all() and (counts >= 0).all()):
         raise ValueError("edges must be finite, and counts at least 0")
 
-    keys = np.empty(len(other), np.int64)
-    low = other.min()
-    _z_order(other, low, 32767 / max(other.max() - low, 1e-9), keys)
-    other = other[np.argsort(keys)]
+    other = other[_z_sorted(other)]
     leaves = 1 << ((len(other) - 1) // _LEAF_EDGES).bit_length()
     boxes = np.empty((2 * leaves, 4))
     _fill_boxes(other, boxes)
-    squares = np.full(counts.sum(), np.inf)
-    _search(edges, counts, other, boxes, np.empty((2, _BATCH)), np.empty(72, np.int64), squares)
+    squares = np.empty(counts.sum())
+    scratch = np.empty((3, _BATCH)), np.empty(_BATCH, np.int64), np.empty(72, np.int64)
+    _search(
+        edges, counts, np.cumsum(counts) - counts, _z_sorted(edges), other, boxes, *scratch, squares
+    )
     return np.sqrt(squares, out=squares)
+
+
+def _z_sorted(edges: Floats) -> Indices:
+    keys, low = np.empty(len(edges), np.int64), edges.min(initial=np.inf)
+    _z_order(edges, low, 32767 / max(edges.max(initial=-np.inf) - low, 1e-9), keys)
+    return np.asarray(np.sort(keys) & 0xFFFFFFFF)
 
 
 @kernel
@@ -45,7 +51,7 @@ def _z_order(edges: Floats, low: float, scale: float, keys: Indices) -> None:
         key = 0
         for bit in range(15):
             key |= (x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1
-        keys[i] = key
+        keys[i] = key << 32 | i  # sorting values is quicker than sorting indices
 
 
 @kernel
@@ -68,33 +74,49 @@ def _fill_boxes(edges: Floats, boxes: Floats) -> None:
 def _search(
     edges: Floats,
     counts: Indices,
+    offsets: Indices,
+    order: Indices,
     other: Floats,
     boxes: Floats,
     batch: Floats,
+    places: Indices,
     stack: Indices,
     squares: Floats,
 ) -> None:
-    done = 0
-    leaf = len(boxes) // 2
-    for i in range(len(edges)):
-        for first in range(0, counts[i], _BATCH):
-            size = min(_BATCH, counts[i] - first)
-            for k in range(size):
-                along = (first + k + 0.5) / counts[i]
-                batch[0, k] = edges[i, 0] + along * (edges[i, 2] - edges[i, 0])
-                batch[1, k] = edges[i, 1] + along * (edges[i, 3] - edges[i, 1])
-            leaf = _descend(batch, other, boxes, stack, leaf, squares[done : done + size])
-            done += size
+    """Gather samples into batches. A sample far from its batch's first one starts a new batch."""
+    size, leaf = 0, len(boxes) // 2
+    for i in order:
+        dx, dy = edges[i, 2] - edges[i, 0], edges[i, 3] - edges[i, 1]
+        reach = _BATCH * (abs(dx) + abs(dy)) / max(counts[i], 1)
+        for k in range(counts[i]):
+            along = (k + 0.5) / counts[i]
+            x, y = edges[i, 0] + along * dx, edges[i, 1] + along * dy
+            if size == _BATCH or (size and max(abs(x - batch[0, 0]), abs(y - batch[1, 0])) > reach):
+                leaf = _descend(batch, places[:size], other, boxes, stack, leaf, squares)
+                size = 0
+            batch[0, size], batch[1, size], places[size] = x, y, offsets[i] + k
+            size += 1
+    if size:
+        _descend(batch, places[:size], other, boxes, stack, leaf, squares)
 
 
 @kernel
 def _descend(
-    batch: Floats, other: Floats, boxes: Floats, stack: Indices, hint: int, squares: Floats
+    batch: Floats,
+    places: Indices,
+    other: Floats,
+    boxes: Floats,
+    stack: Indices,
+    hint: int,
+    results: Floats,
 ) -> int:
-    """Lower `squares` to the batch's squared distances; return a near leaf as the next hint."""
-    last, leaves = len(squares) - 1, len(boxes) // 2
-    left, right = min(batch[0, 0], batch[0, last]), max(batch[0, 0], batch[0, last])
-    top, bottom = min(batch[1, 0], batch[1, last]), max(batch[1, 0], batch[1, last])
+    """Put the batch's squared distances in their places; return a near leaf as the next hint."""
+    last, leaves, squares = len(places) - 1, len(boxes) // 2, batch[2]
+    left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
+    for k in range(last + 1):
+        left, right = min(left, batch[0, k]), max(right, batch[0, k])
+        top, bottom = min(top, batch[1, k]), max(bottom, batch[1, k])
+        squares[k] = np.inf
     bound = np.inf
     stack[0], stack[1], depth = 1, hint, 2
     while depth:
@@ -130,4 +152,6 @@ def _descend(
             worst = max(worst, squares[k])
         if worst < bound:
             bound, hint = worst, node
+    for k in range(last + 1):
+        results[places[k]] = squares[k]
     return hint
