@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from measure import best_seconds, met, peak_megabytes, print_table, seconds
+from measure import best_seconds, bounded, peak_megabytes, print_table, seconds
 from msgspec.structs import replace
 
 from passage_eval.build import build_dataset, write_sample_dem
@@ -66,11 +67,12 @@ def per_request_rows(folder: Path, dem: Path) -> list[tuple[str, ...]]:
     cohort = open_cohort(dataset_path=dataset, resolution=256, split="test")
     jobs = (lambda: sum(1 for _ in cohort), lambda: score_run(folder / "once"))
     loading, scoring = (1000 * each / SCENES for each in best_seconds(*jobs))
-    added = harness - loading
+    added = bounded("Harness, ms added to a request", harness - loading, at_most=1.5)
+    bounded("Scoring a route, ms", scoring, at_most=3)
     return [
-        ("Harness, added to a 256² request", f"{added:.2f} ms", "≤ 2 ms", met(added <= 2)),
-        ("Reading and decoding that scene, besides", f"{loading:.2f} ms", "-", "-"),
-        ("Scoring a 256² route, with loading", f"{scoring:.2f} ms", "≤ 3 ms", met(scoring <= 3)),
+        ("Harness, added to a 256² request", f"{added:.2f} ms"),
+        ("Reading and decoding that scene, besides", f"{loading:.2f} ms"),
+        ("Scoring a 256² route, with loading", f"{scoring:.2f} ms"),
     ]
 
 
@@ -102,11 +104,10 @@ def growth_rows(folder: Path, small_scenes: Path) -> list[tuple[str, ...]]:
     return [
         (
             f"{name}, 1,000 and 10,000 scenes",
-            f"{few:.0f} and {many:.0f} {unit}: {many / few:.2f}x",
-            f"≤ {target}x",
-            met(many / few <= target),
+            f"{few:.0f} and {many:.0f} {unit}: "
+            f"{bounded(f'{name}, growth', many / few, at_most=most):.2f}x",
         )
-        for name, few, many, unit, target in [*figures, ("Time of both", *times, "s", 12)]
+        for name, few, many, unit, most in [*figures, ("Time of both", *times, "s", 12)]
     ]
 
 
@@ -138,17 +139,18 @@ def verdict_row(folder: Path, small_scenes: Path) -> tuple[str, ...]:
         command += ["--run", str(folder / name)]
     elapsed = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
     name = "The whole `compare`: 40,000 tasks, 3 seeds, 100 blocks, 10,000 draws"
-    return name, f"{elapsed:.1f} s", "≤ 60 s", met(elapsed <= 60)
+    return name, f"{bounded(name, elapsed, at_most=60):.1f} s"
 
 
 def main() -> None:
     print(
         "### The workflow\n\n"
-        "The greedy baseline, run serially on scenes built from the sample DEM. The harness's "
-        "share is all the time between saved requests, less the planner's own call and the "
-        "reading. Growth is measured on 64² scenes, repeated under new ids, with no cached "
-        "qualification; the large verdict redraws real scores.\n"
+        "The greedy baseline ran serially on scenes built from the sample DEM. The harness's share "
+        "is all the time between saved requests, minus the planner's own call and the reading of "
+        "the scene. Growth is measured on 64² scenes that are repeated under new ids, with no "
+        "cached qualification. The scores of the large comparison are drawn from real ones.\n"
     )
+    warnings.filterwarnings("ignore", ".* upsampled")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         os.environ["PASSAGE_EVAL_CACHE"] = str(folder / "cache")
@@ -159,7 +161,7 @@ def main() -> None:
             *growth_rows(folder, small_scenes),
             verdict_row(folder, small_scenes),
         ]
-    print_table(("Figure", "Measured", "Target", "Met"), rows)
+    print_table(("Figure", "Measured"), rows)
 
 
 if __name__ == "__main__":

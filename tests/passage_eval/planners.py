@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from passage_eval import PlannerOutput, PlanResult
+import passage_eval
+from passage_eval import PlannerOutput, PlanRequest, PlanResult
 
 
 def fewest_steps(blocked, start, goal):
@@ -93,6 +94,22 @@ class Scripted:
     def exhausts_memory(self, *_):
         return np.ones(1 << 57)
 
+    def leaks(self, *_):
+        self.plan = self.exhausts_memory
+        self.exhausts_memory()
+
+    def talks(self, request, route):
+        print("planning " * 20_000, flush=True)
+        return route
+
+    def pauses_the_harness_once(self, request, route):
+        if not Path("paused.txt").exists():
+            note("paused.txt", "")
+            os.kill(os.getppid(), signal.SIGSTOP)
+            time.sleep(1.7)
+            os.kill(os.getppid(), signal.SIGCONT)
+        return route
+
     def edits_itself_and_exits(self, *_):
         note(__file__, "# edited")
         os._exit(3)
@@ -145,3 +162,21 @@ def from_scene(*, elevation, obstacles, start, goal, cost_model, cost_weight, ex
 
 def from_request(request, expected):
     return PlanResult(fewest_steps(request.obstacles, request.start, request.goal))
+
+
+def straight_line(request):
+    return PlanResult(
+        [np.add(request.start, 0.2), request.goal], work={"expansions": request.goal[0]}
+    )
+
+
+def exact_from_keywords(*, elevation, obstacles, start, goal, cost_model, cost_weight, **rules):
+    task = elevation, obstacles, start, goal, cost_model, cost_weight
+    return passage_eval.AStarPlanner().plan(PlanRequest("", *task, **rules))
+
+
+def exact_from_tensor(tensor, graph, friction):
+    start, goal = (tuple(np.argwhere(tensor[..., 1] == mark)[0]) for mark in (0, 1))
+    task = tensor[..., 0].astype(float) * 9197 - 430, tensor[..., 2], start, goal
+    objective = graph.cost_model, graph.cost_weight, graph
+    return passage_eval.AStarPlanner().plan(PlanRequest("", *task, *objective, friction=friction))

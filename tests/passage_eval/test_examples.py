@@ -37,3 +37,12 @@ def test_fewest_steps_is_legal_and_blind_to_terrain(example):
     metrics = example("fewest_steps", command=[sys.executable, "-S", "fewest_steps.py"])["metrics"]
     assert metrics["success_rate"] == 1
     assert metrics["cost_regret_median"] > 0
+
+
+@pytest.mark.parametrize("name", ["fast_marching", "least_cost"])
+def test_planners_that_others_wrote_are_legal_and_near_the_best_route(example, name):
+    metrics = example(name)["metrics"]
+    assert metrics["success_rate"] >= 0.9
+    assert 0 <= metrics["cost_regret_median"] < 0.2
+    page = (REPOSITORY / "docs/passage-eval/own-terrain.md").read_text(encoding="utf-8")
+    assert (REPOSITORY / f"packages/passage-eval/examples/{name}.py").read_text() in page

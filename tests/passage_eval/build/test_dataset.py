@@ -12,7 +12,7 @@ from rasterio import Affine
 from passage_eval import InputError, InputWarning, build_dataset, open_cohort
 from passage_eval.cli import main
 from passage_eval.io.dataset import scene_fingerprint
-from passage_eval.io.layout import SOLVERS, VARIANTS
+from passage_eval.io.layout import RELEASED_MODELS, VARIANTS
 from passage_eval.io.writer import replacing_splits
 from passage_eval.scoring import route_cost
 from tests.passage_eval.graph_oracle import costs_from
@@ -47,7 +47,7 @@ def contents(scenes):
 
 def test_every_reference_is_optimal_on_the_heights_that_readers_get(dem, tmp_path):
     built(dem, tmp_path, cell_size=20)
-    for model in SOLVERS:
+    for model in RELEASED_MODELS:
         for variant in VARIANTS:
             for scene in cohort_in(tmp_path, cost_model=model, task_variant=variant):
                 optimum = pytest.approx(costs_from(scene, scene.start)[scene.goal], rel=1e-12)
@@ -272,6 +272,7 @@ def test_coordinates_in_feet_cast_doubt_on_the_heights(tmp_path):
         built(write_dem(tmp_path / "dem.tif", HEIGHTS, **feet), tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:pyrenees.* upsampled")
 @pytest.mark.parametrize("name", DEMS)
 def test_real_dems(tmp_path, name):
     dem = shared_path(f"data/passage-eval/dem/{name}")

@@ -22,7 +22,7 @@ def whole(sheet):
 
 
 def sheet_of(path, cell_size=30):
-    (sheet,) = sheets.lay_sheets(Dem.open(path, "m"), cell_size, 16)
+    (sheet,) = sheets.lay_sheets(Dem.load(path, "m"), cell_size, 16)
     return sheet
 
 
@@ -82,7 +82,7 @@ def test_reading_in_pieces_leaves_no_seam(tmp_path, monkeypatch):
 def test_cells_stay_true_across_a_continent(tmp_path):
     degrees = {"crs": "EPSG:4326", "transform": Affine(0.5, 0, 0, 0, -0.5, 70)}
     laid = sheets.lay_sheets(
-        Dem.open(write_dem(tmp_path / "dem.tif", hills(60), **degrees)), 30, 64
+        Dem.load(write_dem(tmp_path / "dem.tif", hills(60), **degrees)), 30, 64
     )
     assert sum(sheet.window.width * sheet.window.height for sheet in laid) == 60 * 60
     for sheet in laid:

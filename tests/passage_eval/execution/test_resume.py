@@ -8,6 +8,7 @@ from passage_eval.execution import run_requests, score_run_artifact
 from passage_eval.io.request_log import RequestLog
 from tests.passage_eval.workflow import (
     assert_planners_gone,
+    cli,
     edited_dataset,
     posix_only,
     read_lines,
@@ -150,8 +151,8 @@ def test_latency_from_two_kinds_of_machine_is_not_compared(spec_file, tmp_path, 
     interrupt(spec, run, monkeypatch, saved=8)
     monkeypatch.setattr("platform.machine", lambda: "abacus")
     run_requests(spec, run, resume=True)
-    printed = succeed("compare", "--run", run, "--run", run, "--resamples", 1)
-    assert "resumed on other hardware" in printed
+    _, printed, warned = cli("compare", "--run", run, "--run", run, "--resamples", 1)
+    assert "resumed on other hardware" in warned
     assert "Latency is not compared: it was measured on different hardware" in printed
 
 

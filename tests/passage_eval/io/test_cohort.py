@@ -7,14 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from passage_eval import scene_from_row
 from passage_eval.errors import InputError
 from passage_eval.io import open_cohort
 from passage_eval.io.dataset import load_val_scenes, scene_fingerprint
-from passage_eval.io.layout import PROVENANCE_KEY, SOLVERS, VARIANTS
+from passage_eval.io.layout import PROVENANCE_KEY, RELEASED_MODELS, VARIANTS
 from passage_eval.search import solve
 from tests.passage_eval.io.released import COST, row, tensor_bytes, write_shard
 from tests.support.mutation import damaged_copies
@@ -90,7 +92,7 @@ def test_the_fingerprint_covers_the_input_and_not_the_label(root):
         ({"split": "../.."}, "unknown split"),
         ({"resolution": 10**6}, "resolution must be"),
         ({"cost_weight": 62.5}, "cost_weight 62.4, not 62.5"),
-        ({"cost_model": "energy"}, "has no astar_energy"),
+        ({"cost_model": "energy"}, "stores references for elevation, not for energy"),
         ({"cost_model": "distance"}, "independent_analytic_reference"),
         ({"task_variant": "blocked"}, "free or obstacles"),
         ({"block_rule": "country"}, "unknown block rule"),
@@ -116,7 +118,7 @@ def test_a_cohort_that_is_not_there_is_refused(root, options, cause):
         ("tensor", tensor_bytes(((2, 2, 1), 1)), "more than one"),
         ("tensor", tensor_bytes(((2, 2, 2), 0.5)), "obstacle channel"),
         ("tensor", tensor_bytes(((0, 0, 2), 1)), "start .* is blocked"),
-        ("metadata.index", 7, "index as 0000000007"),
+        ("metadata.index", 7, "index as 7, not 1"),
         ("metadata.resolution", 8, "resolution as 8"),
         ("metadata.split", "train", "split as train"),
         ("metadata.calibration.max", -430, "no range"),
@@ -124,7 +126,11 @@ def test_a_cohort_that_is_not_there_is_refused(root, options, cause):
         ("metadata.markers", None, "markers"),
         ("metadata.tile.source.lat", 120, "no place on Earth"),
         ("metadata.solvers.astar_elevation.weight", 60.0, "cost_weight 60.0, not 62.4"),
-        ("metadata.solvers.astar_elevation.diagonal_movement", "never", "cut corners"),
+        (
+            "metadata.solvers.astar_elevation.diagonal_movement",
+            "never",
+            "diagonal_movement 'never'",
+        ),
         ("metadata.solvers.astar_elevation.graph_spec", '{"pixel_size_m": 9}', "cell size"),
         ("metadata.paths.astar_elevation.obstacles.cost", None, "no positive cost"),
         ("path_astar_elevation_obstacles", [[0, 0], [1, 1], [1, 2], [1, 3]], "illegal.*blocked"),
@@ -148,6 +154,7 @@ def test_a_bad_row_is_refused_by_file_sample_and_cause(tmp_path, field, value, c
 @pytest.mark.parametrize("column", ["id", "tensor", "metadata", "path_astar_elevation_obstacles"])
 @pytest.mark.parametrize("value", ["missing", 5, "text", [1, 2], {"a": 1}])
 def test_a_column_that_is_missing_or_of_another_type_is_refused(tmp_path, column, value):
+    value = "" if (column, value) == ("id", "text") else value  # any other text is an id
     write_shard(
         tmp_path,
         "a.parquet",
@@ -167,7 +174,7 @@ def stored_scenes(root=STORED, **options):
     return load_val_scenes(resolution=8, split="test", dataset_path=root, **options)
 
 
-@pytest.mark.parametrize("model", SOLVERS)
+@pytest.mark.parametrize("model", RELEASED_MODELS)
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_stored_dataset_opens_whole(model, variant):
     scenes = stored_scenes(cost_model=model, task_variant=variant)
@@ -180,9 +187,9 @@ def test_the_stored_dataset_opens_whole(model, variant):
 def test_a_newer_format_is_refused(tmp_path):
     shard = shutil.copytree(STORED, tmp_path / "copy") / STORED_SHARD
     table = pq.read_table(shard)
-    newer = json.loads(table.schema.metadata[PROVENANCE_KEY]) | {"format_version": 2}
+    newer = json.loads(table.schema.metadata[PROVENANCE_KEY]) | {"format_version": 3}
     pq.write_table(table.replace_schema_metadata({PROVENANCE_KEY: json.dumps(newer)}), shard)
-    with pytest.raises(InputError, match="version 2 is newer"):
+    with pytest.raises(InputError, match="version 3 is newer"):
         stored_scenes(tmp_path / "copy")
 
 
@@ -201,3 +208,24 @@ def test_a_damaged_file_gives_a_message_or_the_same_scenes(tmp_path):
         shard.write_bytes(data)
         with contextlib.suppress(InputError):
             assert contents(tmp_path / "copy") == clean
+
+
+def open_parquet_files():
+    return [file.path for file in psutil.Process().open_files() if file.path.endswith(".parquet")]
+
+
+def test_a_cohort_that_was_read_to_its_end_holds_no_file_open(tmp_path):
+    for name, indices in (("a.parquet", [0, 1]), ("b.parquet", [2, 3])):
+        write_shard(tmp_path, name, map(row, indices))
+    before, cohort = open_parquet_files(), open_cohort(resolution=4, dataset_path=tmp_path)
+    counts = [len(set(open_parquet_files()) - set(before)) for _ in cohort]
+    assert counts == [1, 1, 1, 0]
+
+
+def test_a_row_given_as_a_dict_is_read_with_the_same_checks():
+    options = {"resolution": 4, "cost_model": "elevation", "split": "val"}
+    scene = scene_from_row(row(3) | {"id": "named"}, **options, task_variant="free")
+    assert (scene.sample_id, scene.goal, scene.obstacles.any()) == ("named", (1, 3), False)
+    assert scene.oracle_path.tolist() == row(3)["path_astar_elevation_free"]
+    with pytest.raises(InputError, match="index as 3, not 4"):
+        scene_from_row(row(3) | {"id": "4"}, **options)

@@ -40,12 +40,14 @@ def hub(tmp_path):
     pages[f"/api/datasets/thalesgroup/passage/tree/{REVISION}/4x4/validation"] = json.dumps(
         listing
     ).encode()
-    fetched = []
+    fetched, busy = [], {"a.parquet": [429], "validation": [503]}
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            body = pages.get(unquote(urlsplit(self.path).path), b"")
-            self.send_response(200 if body else 404)
+            path = unquote(urlsplit(self.path).path)
+            refusals = busy.get(path.rpartition("/")[2])
+            body = b"" if refusals else pages.get(path, b"")
+            self.send_response(refusals.pop() if refusals else 200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("X-Repo-Commit", REVISION)
@@ -65,7 +67,9 @@ def hub(tmp_path):
         server.shutdown()
 
 
-def test_only_the_needed_files_of_the_pinned_revision_are_fetched_once(hub, tmp_path):
+def test_only_the_needed_files_of_the_pinned_revision_are_fetched_once_from_a_busy_hub(
+    hub, tmp_path
+):
     pytest.importorskip("huggingface_hub")
     address, fetched = hub
     # The client reads its settings when it is imported, so it needs a process of its own.
@@ -74,6 +78,7 @@ def test_only_the_needed_files_of_the_pinned_revision_are_fetched_once(hub, tmp_
         "HF_ENDPOINT": address,
         "HF_HOME": str(tmp_path / "cache"),
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "PASSAGE_EVAL_CACHE": str(tmp_path / "ours"),
         "no_proxy": "127.0.0.1",
     }
     printed = subprocess.check_output(
@@ -81,6 +86,11 @@ def test_only_the_needed_files_of_the_pinned_revision_are_fetched_once(hub, tmp_
     )
     assert printed.startswith("3\n3\nthalesgroup/passage: cannot be read from the Hub")
     assert [name for name in fetched if name.endswith(".parquet")] == ["a.parquet", "b.parquet"]
+
+    fetched.clear()
+    offline = inherited | settings | {"HF_HUB_OFFLINE": "1"}
+    assert subprocess.check_output([sys.executable, "-c", READER], env=offline).split()[0] == b"3"
+    assert not fetched
 
 
 def test_without_the_extra_the_error_names_it(monkeypatch):

@@ -58,9 +58,9 @@ def test_it_opens_whole_and_a_newer_version_is_refused(tmp_path, pattern, kind):
     [path] = STORED.glob(pattern)
     content = read_json(path)
     assert holds(to_jsonable(kind.read(path)), content)
-    content["provenance"]["format_version"] += 1
+    content["provenance"]["format_version"] = kind.VERSION + 1
     (tmp_path / "newer.json").write_text(json.dumps(content))
-    with pytest.raises(InputError, match="version 2 is newer"):
+    with pytest.raises(InputError, match=f"version {kind.VERSION + 1} is newer"):
         kind.read(tmp_path / "newer.json")
 
 

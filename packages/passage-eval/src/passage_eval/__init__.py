@@ -4,7 +4,7 @@ import pkgutil
 
 import lazy_loader
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # Modules load on use too, but `import *` must not put ours in the place of Python's `io`.

@@ -24,8 +24,10 @@ from .baselines import SegPlanner as SegPlanner
 from .baselines import decode_cost_to_go as decode_cost_to_go
 from .baselines import decode_segmentation as decode_segmentation
 from .build import BuildSummary as BuildSummary
+from .build import FileSummary as FileSummary
 from .build import SplitSummary as SplitSummary
 from .build import build_dataset as build_dataset
+from .build import write_dataset as write_dataset
 from .build import write_sample_dem as write_sample_dem
 from .deployment import BenchmarkRecord as BenchmarkRecord
 from .deployment import astar_expansions_ratio as astar_expansions_ratio
@@ -49,6 +51,7 @@ from .io import load_per_sample_npz as load_per_sample_npz
 from .io import load_val_scenes as load_val_scenes
 from .io import open_cohort as open_cohort
 from .io import primary_metrics_from_arrays as primary_metrics_from_arrays
+from .io import scene_from_row as scene_from_row
 from .leaderboard import Submission as Submission
 from .leaderboard import load_leaderboard as load_leaderboard
 from .leaderboard import rebuild_leaderboard as rebuild_leaderboard

@@ -1,9 +1,10 @@
 """Long jobs: running them on threads, Dask or any executor, and following their progress."""
 
 import os
+import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -23,6 +24,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _CONNECT_SECONDS = 15
+_WORKER_CHECK_SECONDS = 10.0
 
 
 class DaskExecutor(Executor):
@@ -103,9 +105,9 @@ def map_ordered(
             pending.append(executor.submit(function, item))
             if len(pending) >= window:
                 window = _window(executor)
-                yield pending.popleft().result()
+                yield _finished(executor, [pending.popleft()]).pop().result()
         while pending:
-            yield pending.popleft().result()
+            yield _finished(executor, [pending.popleft()]).pop().result()
     finally:
         for future in pending:
             future.cancel()
@@ -125,16 +127,27 @@ def map_unordered(
             pending.add(executor.submit(function, item))
             if len(pending) >= window:
                 window = _window(executor)
-                yield from _take_finished(pending)
+                yield from _take_finished(executor, pending)
         while pending:
-            yield from _take_finished(pending)
+            yield from _take_finished(executor, pending)
     finally:
         for future in pending:
             future.cancel()
 
 
-def _take_finished(pending: set[Future[_Result]]) -> Iterator[_Result]:
-    finished = wait(pending, return_when=FIRST_COMPLETED).done
+def _finished(executor: Executor, pending: Collection[Future[_Result]]) -> set[Future[_Result]]:
+    """Wait for at least one. A cluster that has lost all its workers is worth a warning."""
+    warned = False
+    while not (finished := wait(pending, _WORKER_CHECK_SECONDS, FIRST_COMPLETED).done):
+        if isinstance(executor, DaskExecutor) and not warned and not executor.client.nthreads():
+            warned = True
+            message = f"at {time.strftime('%X')} the cluster had no worker; waiting for one to join"
+            warnings.warn(message, InputWarning, stacklevel=1)
+    return finished
+
+
+def _take_finished(executor: Executor, pending: set[Future[_Result]]) -> Iterator[_Result]:
+    finished = _finished(executor, pending)
     pending -= finished
     # Failures come last, so that the work which ended beside them is not lost.
     for future in sorted(finished, key=lambda each: each.exception() is not None):
@@ -153,7 +166,7 @@ class Observer:
     """Callbacks, silent by default: `announce(sentence)` and `progress(stage, done, total)`."""
 
     announce: Callable[[str], None] = lambda sentence: None
-    progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+    progress: Callable[[str, int, int | None], None] = lambda stage, done, total: None
 
 
 SILENT = Observer()

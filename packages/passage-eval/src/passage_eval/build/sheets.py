@@ -1,7 +1,7 @@
 """Grids of square cells, in true ground metres, laid over an elevation file.
 
 No flat grid is true everywhere, so a large file is cut into sheets a few hundred kilometres
-across, and each gets a transverse Mercator projection centred on it.
+across, and each gets a transverse Mercator projection centred on it. A local grid is taken as true.
 """
 
 import math
@@ -18,13 +18,17 @@ from rasterio.enums import Resampling
 from rasterio.windows import Window
 
 from passage_eval.errors import InputError
-from passage_eval.io.dem import Dem, Heights, reading
+from passage_eval.io.dem import Dem, Heights
+from passage_eval.io.places import EARTH_RADIUS_M, apply, moved, project
+from passage_eval.io.rasters import reading
 from passage_eval.limits import MAX_SHEETS
 from passage_eval.records import Floats
 
-_LON_LAT = "EPSG:4326"
-_SHEET_SPAN_M = 300_000
-_EARTH_RADIUS_M = 6_371_000
+_SHEET_SPAN_M = 300_000  # on the Earth; less on a smaller body
+_OFF_THE_GLOBE = (
+    "its coordinates lie off the Earth or its own body; its coordinate system may be wrong"
+)
+_ANY_PLANE = "EPSG:3857"  # GDAL warps within one system, but not within a local one
 _TRUE_WITHIN = 0.002  # UTM's scale is off by up to 0.001, which is not worth blurring heights for
 _READ_CELLS = 1 << 23
 _EDGE_POINTS = 17
@@ -51,13 +55,12 @@ class Sheet:
     def lon_lat(self, cols: ArrayLike, rows: ArrayLike) -> Floats:
         """The longitudes and latitudes, `(2, n)`, of positions on the grid."""
         with reading(self.dem.path):
-            lon, lat = _project(self.crs, _LON_LAT, _apply(self.transform, cols, rows))
+            lon, lat = _lon_lat(self.dem, self.crs, apply(self.transform, cols, rows))
         return np.array([(lon + 180) % 360 - 180, lat])
 
-    def position(self, lon_lat: Floats) -> Floats:
-        """The columns and rows, `(2, n)`, of longitudes and latitudes near the grid."""
-        with reading(self.dem.path):
-            return _apply(~self.transform, *_project(_LON_LAT, self.crs, lon_lat))
+    def position(self, crs: str, points: Floats) -> Floats:
+        """The columns and rows, `(2, n)`, of coordinates; not finite for some that are far off."""
+        return apply(~self.transform, *project(crs, self.crs, points))
 
     def heights(self, part: Window) -> Heights:
         """Metres on a part of the grid. A cell that draws on any void is NaN."""
@@ -81,10 +84,10 @@ class Sheet:
             warp.reproject(
                 stored,
                 heights,
-                src_transform=_moved(self.dem.transform, source),
-                src_crs=self.dem.crs,
-                dst_transform=_moved(self.transform, part),
-                dst_crs=self.crs,
+                src_transform=moved(self.dem.transform, source),
+                src_crs=_ANY_PLANE if self.dem.body.is_local else self.dem.crs,
+                dst_transform=moved(self.transform, part),
+                dst_crs=_ANY_PLANE if self.dem.body.is_local else self.crs,
                 resampling=Resampling.bilinear,
                 init_dest_nodata=False,
                 # Only a filter of whole cells keeps a plane flat. GDAL's own size would ripple it,
@@ -96,12 +99,12 @@ class Sheet:
 
     def _source_window(self, part: Window) -> Window | None:
         """The file's cells under a part, with a margin for the filter, within this sheet."""
-        ground = _apply(self.transform, *_edges(_grown(part, 2)).reshape(2, -1))
+        ground = apply(self.transform, *_edges(_grown(part, 2)).reshape(2, -1))
         x, y = _project(self.crs, self.dem.crs, ground)
         if CRS.from_wkt(self.dem.crs).is_geographic:  # its longitudes may run past ±180
-            middle = _apply(self.dem.transform, *_centre(self.window))[0]
+            middle = apply(self.dem.transform, *_centre(self.window))[0]
             x += 360 * np.round((middle - x) / 360)
-        cols, rows = _apply(~self.dem.transform, x, y)
+        cols, rows = apply(~self.dem.transform, x, y)
         (top, bottom), (left, right) = self.window.toranges()
         left, right = max(left, math.floor(cols.min()) - 2), min(right, math.ceil(cols.max()) + 2)
         top, bottom = max(top, math.floor(rows.min()) - 2), min(bottom, math.ceil(rows.max()) + 2)
@@ -113,12 +116,12 @@ class Sheet:
 def lay_sheets(dem: Dem, cell_size: float, resolution: int) -> list[Sheet]:
     """Cover a file with sheets that share none of its cells."""
     whole = Window(0, 0, dem.cols, dem.rows)
-    span = max(_SHEET_SPAN_M, 1.25 * resolution * cell_size)
+    span = max(_SHEET_SPAN_M * dem.body.radius / EARTH_RADIUS_M, 1.25 * resolution * cell_size)
     with reading(dem.path):
         height, width = _ground_size(dem, whole)
         down = max(1, min(dem.rows, int(height // span)))
         if down * width / span > MAX_SHEETS:
-            raise ValueError("it spans too much of the Earth; cut it into several files")
+            raise ValueError("it spans too much of the globe; cut it into several files")
         windows = [
             window
             for band in cut(whole, down, 1)
@@ -138,16 +141,16 @@ def cut(window: Window, down: int, across: int) -> Iterator[Window]:
             yield Window(left, top, right - left, bottom - top)
 
 
-def on_unit_sphere(lon_lat: Floats) -> Floats:
-    lon, lat = np.radians(lon_lat)
-    return np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-
-
 def _sheet(dem: Dem, window: Window, cell_size: float) -> Sheet:
-    lon, lat = _project(dem.crs, _LON_LAT, _apply(dem.transform, *_centre(window)))[:, 0]
-    crs = f"+proj=tmerc +lat_0={lat:.9f} +lon_0={(lon + 180) % 360 - 180:.9f} +datum=WGS84"
-    outline = _edges(window)
-    x, y = _project(dem.crs, crs, _apply(dem.transform, *outline.reshape(2, -1)))
+    crs, outline = dem.crs, _edges(window)
+    if dem.body.is_local:
+        cell_size /= dem.grid_metres
+    else:
+        lon, lat = _lon_lat(dem, dem.crs, apply(dem.transform, *_centre(window)))[:, 0]
+        centre = f"+lat_0={lat:.9f} +lon_0={(lon + 180) % 360 - 180:.9f}"
+        crs = CRS.from_proj4(f"+proj=tmerc {centre} {dem.body.shape}").to_wkt(version="WKT2_2019")
+    x, y = _project(dem.crs, crs, apply(dem.transform, *outline.reshape(2, -1)))
+
     # As complex numbers, turned so that the file's rows run along the real axis.
     _, _, left, right = ground = (x + 1j * y).reshape(4, -1)
     along = right[_EDGE_POINTS // 2] - left[_EDGE_POINTS // 2]
@@ -157,7 +160,7 @@ def _sheet(dem: Dem, window: Window, cell_size: float) -> Sheet:
     centre_col, centre_row = _centre(window)
     if_true = (outline[0] - centre_col) - 1j * (outline[1] - centre_row)
     if (abs(ground - if_true) <= _TRUE_WITHIN * abs(if_true)).all():
-        transform = _moved(dem.transform, window)
+        transform = moved(dem.transform, window)
         return Sheet(dem, window, dem.crs, transform, window.height, window.width, native=True)
 
     west, east = _extent(ground[2].real, ground[3].real)
@@ -182,17 +185,35 @@ def _ground_size(dem: Dem, window: Window) -> tuple[float, float]:
     (cols, _, _, _), (_, _, rows, _) = _edges(window)
     lengths = []
     for line in (np.broadcast_arrays(col, rows), np.broadcast_arrays(cols, row)):
-        points = on_unit_sphere(_project(dem.crs, _LON_LAT, _apply(dem.transform, *line)))
-        lengths.append(_EARTH_RADIUS_M * float(np.linalg.norm(np.diff(points), axis=0).sum()))
+        points = _in_space(dem, dem.crs, apply(dem.transform, *line))
+        lengths.append(float(np.linalg.norm(np.diff(points), axis=0).sum()))
     return lengths[0], lengths[1]
 
 
+def file_cell_size(sheet: Sheet) -> tuple[float, float]:
+    """Roughly, the metres down and across one of the file's own cells."""
+    height, width = _ground_size(sheet.dem, sheet.window)
+    return height / sheet.window.height, width / sheet.window.width
+
+
+def _in_space(dem: Dem, crs: str, points: Floats) -> Floats:
+    """`(3, n)` metres, on a sphere or on the plane of a local grid."""
+    if dem.body.is_local:
+        return np.vstack([points * dem.grid_metres, 0 * points[:1]])
+    lon, lat = np.radians(_lon_lat(dem, crs, points))
+    on_sphere = [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+    return np.multiply(dem.body.radius, on_sphere)
+
+
+def _lon_lat(dem: Dem, crs: str, points: Floats) -> Floats:
+    if abs((lon_lat := _project(crs, dem.body.lon_lat, points))[1]).max() > 91:
+        raise ValueError(_OFF_THE_GLOBE)
+    return lon_lat
+
+
 def _project(source_crs: str, target_crs: str, points: Floats) -> Floats:
-    projected = np.array(warp.transform(source_crs, target_crs, *points))
-    if not np.isfinite(projected).all() or (
-        target_crs == _LON_LAT and abs(projected[1]).max() > 91
-    ):
-        raise ValueError("its coordinates lie off the Earth; its coordinate system may be wrong")
+    if not np.isfinite(projected := project(source_crs, target_crs, points)).all():
+        raise ValueError(_OFF_THE_GLOBE)
     return projected
 
 
@@ -215,28 +236,18 @@ def _grown(window: Window, by: int) -> Window:
     return Window(left - by, top - by, width + 2 * by, height + 2 * by)
 
 
-def _apply(transform: Affine, cols: ArrayLike, rows: ArrayLike) -> Floats:
-    matrix = np.reshape(tuple(transform)[:6], (2, 3))
-    return np.asarray(matrix[:, :2] @ np.reshape([cols, rows], (2, -1)) + matrix[:, 2:])
-
-
-def _moved(transform: Affine, window: Window) -> Affine:
-    x, y = _apply(transform, window.col_off, window.row_off)[:, 0].tolist()
-    return Affine(transform.a, transform.b, x, transform.d, transform.e, y)
-
-
 def check_disjoint(sheets: Sequence[Sheet]) -> None:
     """Raise `InputError` if a sheet reaches inside the rim of another file's."""
     if len({sheet.dem.path for sheet in sheets}) < 2:
         return
-    probes = [sheet.lon_lat(*_PROBES * [[sheet.cols], [sheet.rows]]) for sheet in sheets]
-    on_globe = np.array([on_unit_sphere(points).T for points in probes])
+    probes = [apply(s.transform, *_PROBES * [[s.cols], [s.rows]]) for s in sheets]
+    on_globe = np.array([_in_space(s.dem, s.crs, p).T for s, p in zip(sheets, probes, strict=True)])
     centres = on_globe.mean(axis=1)
     radii = np.linalg.norm(on_globe - centres[:, None], axis=2).max(axis=1)
     for sheet, points, centre, radius in zip(sheets, probes, centres, radii, strict=True):
         near = np.linalg.norm(centres - centre, axis=1) < radii + radius
         for other in compress(sheets, near):
-            if other.dem.path != sheet.dem.path and _holds_any(other, points):
+            if other.dem.path != sheet.dem.path and _holds_any(other, sheet.crs, points):
                 raise InputError(
                     f"{sheet.dem.path.name} and {other.dem.path.name} overlap, so blocks and "
                     "splits would share ground; merge them first, as `gdalwarp a.tif b.tif "
@@ -244,6 +255,8 @@ def check_disjoint(sheets: Sequence[Sheet]) -> None:
                 )
 
 
-def _holds_any(sheet: Sheet, lon_lat: Floats) -> bool:
-    shares = sheet.position(lon_lat) / np.maximum([[sheet.cols], [sheet.rows]], 1)
+def _holds_any(sheet: Sheet, crs: str, points: Floats) -> bool:
+    shares = sheet.position(sheet.crs if sheet.dem.body.is_local else crs, points) / np.maximum(
+        [[sheet.cols], [sheet.rows]], 1
+    )
     return bool((np.abs(shares - 0.5) < 0.5 - _RIM).all(axis=0).any())

@@ -30,8 +30,8 @@ class Tile:
     geographic: bool = False
 
 
-def lay_tiles(sheets: Sequence[Sheet], resolution: int) -> list[Tile]:
-    """Cut sheets into tiles. Blocks are 5° cells if there are 30 or more, else the tiles."""
+def lay_tiles(sheets: Sequence[Sheet], resolution: int, cell_size: float) -> list[Tile]:
+    """Cut sheets into tiles. Blocks are 5° cells if 30 or more can hold scenes, else the tiles."""
     roomy = [sheet for sheet in sheets if min(sheet.rows, sheet.cols) >= resolution]
     _check_room(sheets, roomy, resolution)
     side = max(resolution, _LARGEST_SIDE)
@@ -41,17 +41,23 @@ def lay_tiles(sheets: Sequence[Sheet], resolution: int) -> list[Tile]:
         raise InputError(f"the files make over {MAX_TILES:,} tiles; use a larger --cell-size")
 
     tiles: list[Tile] = []
-    in_cells = []
+    in_cells, narrowest = [], math.inf
     for sheet in roomy:
         windows = list(cut(Window(0, 0, sheet.cols, sheet.rows), *_shape(sheet, side)))
+        first = len(tiles)
+        tiles += [Tile(sheet, each, f"tile:{n:04d}") for n, each in enumerate(windows, first)]
+        if sheet.dem.body.is_local:
+            continue
         lons, lats = sheet.lon_lat(
             [window.col_off + window.width / 2 for window in windows],
             [window.row_off + window.height / 2 for window in windows],
         )
-        for window, lon, lat in zip(windows, lons, lats, strict=True):
-            tiles.append(tile := Tile(sheet, window, f"tile:{len(tiles):04d}"))
+        widths = math.radians(5) * sheet.dem.body.radius * np.cos(np.radians(lats))
+        narrowest = min(narrowest, widths.min())
+        for tile, lon, lat in zip(tiles[first:], lons, lats, strict=True):
             in_cells.append(replace(tile, block=cell_name(geo_cell(lat, lon)), geographic=True))
-    return in_cells if len({tile.block for tile in in_cells}) >= FEW_UNITS else tiles
+    holds_a_scene = narrowest > math.sqrt(2) * resolution * cell_size  # not so near a pole
+    return in_cells if holds_a_scene and len({t.block for t in in_cells}) >= FEW_UNITS else tiles
 
 
 def divide_blocks(

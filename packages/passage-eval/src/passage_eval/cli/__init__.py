@@ -56,6 +56,7 @@ def demo(
 
 for command in (
     build.build,
+    build.import_movingai,
     running.init_spec,
     running.conform,
     running.run,
@@ -65,6 +66,7 @@ for command in (
     comparing.table,
     comparing.trustworthiness,
     running.export_tasks,
+    running.export_routes,
     leaderboard.bench,
     leaderboard.leaderboard,
     leaderboard.rebuild,

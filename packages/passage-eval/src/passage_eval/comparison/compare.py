@@ -83,7 +83,12 @@ def _distinct_names(runs: Sequence[ScoredRun]) -> list[str]:
 
 
 def _cohort(run: ScoredRun) -> CohortSummary:
-    manifest, blocks = run.manifest, run.blocks
+    manifest, blocks, graph = run.manifest, run.blocks, run.manifest.graph
+    vehicle = [
+        {"8": "", "8-strict": "no corner cutting", "16": "16 moves"}[graph.moves],
+        f"slopes up to {graph.max_slope_degrees:g} degrees" if graph.max_slope_degrees else "",
+        "friction" * manifest.has_friction,
+    ]
     return CohortSummary(
         n_tasks=len(run.sample_ids),
         n_blocks=blocks.count if blocks else None,
@@ -95,6 +100,7 @@ def _cohort(run: ScoredRun) -> CohortSummary:
         dataset_hash=manifest.dataset_hash,
         reference_identity=manifest.reference_identity,
         metric_contract=run.seeds[0].score.metric_contract,
+        vehicle=", ".join(filter(None, vehicle)),
     )
 
 

@@ -210,6 +210,6 @@ def _terms(run: ScoredRun) -> dict[str, Any]:
         "series": run.manifest.series,
         "resolution": spec.resolution,
         "task_variant": spec.task_variant,
-        **run.manifest.graph.to_dict(),
+        **vars(run.manifest.graph),
         "reference_policy": spec.reference_policy,
     }

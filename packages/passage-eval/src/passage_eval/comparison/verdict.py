@@ -54,6 +54,11 @@ def _by_protocol(
     notes = [f"Latency is not compared: {obstacle}."] if obstacle else []
     if a.manifest.spec.limits() != b.manifest.spec.limits():
         notes.append(f"The budgets differ: ({_budget(a)}) against ({_budget(b)}).")
+    if a.manifest.spec.has_lines != b.manifest.spec.has_lines:
+        notes.append(
+            f"Only {names[b.manifest.spec.has_lines]} returns lines. A line is scored by the "
+            "cheapest cells along it, which lowers its extra cost a little."
+        )
     others = [metric for metric in a.metrics if not metric.family and metric in b.metrics]
     pair = Pair(
         a=names[0],

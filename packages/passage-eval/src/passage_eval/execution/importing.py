@@ -39,11 +39,13 @@ def import_routes(
     folders.check_empty(output, "choose another --output")
     with RoutesFile(routes_path) as routes:
         source = _untimed(source, routes.seeds)
+        if routes.is_map:
+            source, xy = source.with_fields(route_kind="polyline"), False
         cohort = spec_cohort(source.spec, source.dataset_path)
         qualification = qualify(source, cohort, observer=observer)
         manifest = manifests.describe_run(
             source.spec,
-            cohort.graph,
+            cohort,
             qualification,
             boundary="unmeasured",
             hardware=Hardware.current(),
@@ -106,7 +108,8 @@ def _save_routes(
     by_folder = {
         seed_folder: Manifest.read(seed_folder / folders.MANIFEST) for seed_folder in seed_folders
     }
-    judge = Judge(BudgetSpec(), by_folder[seed_folders[0]].spec.component_control)
+    spec = by_folder[seed_folders[0]].spec
+    judge = Judge(BudgetSpec(), spec.component_control, has_lines=spec.has_lines)
     with ExitStack() as stack:
         logs = {
             manifest.seed: stack.enter_context(RequestLog(seed_folder, manifest))
@@ -114,23 +117,31 @@ def _save_routes(
         }
         for done, scene in enumerate(cohort, 1):
             for seed, log in logs.items():
-                log.append(judge.record(scene, _outcome(routes, seed, scene, xy)))
+                log.append(judge.record(scene, _outcome(routes, seed, scene, xy, spec.has_lines)))
             observer.progress("reading routes", done, len(cohort))
         for log in logs.values():
             log.finish()
 
 
-def _outcome(routes: RoutesFile, seed: int | None, scene: Scene, xy: bool) -> Outcome:
+def _outcome(
+    routes: RoutesFile, seed: int | None, scene: Scene, xy: bool, is_line: bool
+) -> Outcome:
     if (found := routes.find(seed, scene.sample_id)) is None:
         return Outcome(None, "no_path", "the routes file has no line for this task")
-    number, line = found
+    place, line = found
     cells = np.array(line.path or [], np.float64).reshape(-1, 2)[:, :: -1 if xy else 1]
     try:
-        _check_cells(cells, scene, _UNDECLARE_XY if xy else _DECLARE_XY)
-        result = PlanResult(cells, status=line.status or "ok", stage=line.stage or "primary")
+        if routes.is_map:
+            from passage_eval.io.places import Grid  # late: it loads GDAL
+
+            cells = Grid.of(scene).from_geojson(cells, routes.crs)
+        elif not is_line:
+            _check_cells(cells, scene, _UNDECLARE_XY if xy else _DECLARE_XY)
+        result = PlanResult(cells, line.status or "ok", line.stage or "primary", line.counters)
+    except InputError:
+        raise
     except ValueError as error:
-        place = f"{routes.path}: line {number}: sample {scene.sample_id}"
-        raise InputError(f"{place}: {error}") from error
+        raise InputError(f"{routes.path}: {place}: sample {scene.sample_id}: {error}") from error
     return Outcome(result, result.status, line.reason or "")
 
 
@@ -139,7 +150,10 @@ def _check_cells(cells: Floats, scene: Scene, swap_hint: str) -> None:
     if not len(cells):
         return
     if len(fractional := np.flatnonzero((cells % 1).any(axis=1))):
-        raise ValueError(f"waypoint {fractional[0]} is not a whole cell")
+        raise ValueError(
+            f"waypoint {fractional[0]} is not a whole cell; if routes are lines, "
+            "put route_kind: polyline in the spec"
+        )
     ends, wanted = cells[[0, -1]], np.array([scene.start, scene.goal])
     if not np.array_equal(ends, wanted):
         if np.array_equal(ends[:, ::-1], wanted):

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from passage_eval.io.privacy import without_folders
 from passage_eval.io.request_log import route_hash
 from passage_eval.planners.process import Outcome
-from passage_eval.records import STAGES, BudgetSpec, PlanResult, Scene
+from passage_eval.records import STAGES, BudgetSpec, PlanResult, Task
 from passage_eval.records.runs import RequestRecord
 from passage_eval.records.spec import ControlSpec, Series
 from passage_eval.scoring import RouteCheck, check_route, route_array, route_cost
@@ -31,11 +32,12 @@ class Judge:
     series: Series = "warm"
     repeat_index: int = 0
     parallel: bool = False
+    has_lines: bool = False
 
-    def record(self, scene: Scene, outcome: Outcome) -> RequestRecord:
+    def record(self, scene: Task, outcome: Outcome) -> RequestRecord:
         result = outcome.result or PlanResult([])
         points = route_array(result.path)
-        check = check_route(result.path if points is None else points, scene)
+        check = check_answer(result.path if points is None else points, scene, self.has_lines)
         route = (_MALFORMED_ROUTE if points is None else points).astype("<f8").tobytes()
         status, reason = self._terminal_status(outcome, result, check)
         return RequestRecord(
@@ -78,7 +80,7 @@ class Judge:
     def _status_in_time(
         self, outcome: Outcome, result: PlanResult, check: RouteCheck
     ) -> tuple[str, str]:
-        variant = self.control.variant if self.control else ""
+        variant = (self.control and self.control.variant) or ""
         for stage in _FORBIDDEN_STAGES.get(variant, ()):
             if stage in _stages_used(result):
                 return "runtime_error", f"the control {variant} allows no {stage} stage"
@@ -93,6 +95,14 @@ class Judge:
         if missing := [counter for counter in limits if counter not in charged]:
             return "runtime_error", f"the budget limits {missing[0]}, which was not reported"
         return "ok", ""
+
+
+def check_answer(path: Any, task: Task, is_line: bool) -> RouteCheck:
+    if not is_line:
+        return check_route(path, task)
+    from passage_eval.search.polylines import check_line  # late: it loads numba
+
+    return check_line(path, task)
 
 
 def _stages_used(result: PlanResult) -> list[str]:

@@ -1,9 +1,10 @@
 """What identifies a run, whether it may be resumed, and the files that it starts with."""
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -12,13 +13,27 @@ from evalcore.schemas import Hardware
 from evalcore.storage import canonical_hash, fingerprint_file
 from passage_eval.errors import InputError
 from passage_eval.io import folders
+from passage_eval.io.dataset import Cohort
 from passage_eval.io.folders import seed_name
-from passage_eval.io.privacy import shareable_spec
-from passage_eval.records import GraphSpec
+from passage_eval.io.privacy import shareable, shareable_spec
+from passage_eval.io.specs import read_document
+from passage_eval.records.graph import restricts_moves
 from passage_eval.records.runs import OTHER_HARDWARE, Boundary, Manifest, Qualification
-from passage_eval.records.spec import RunSpec, SpecFile
+from passage_eval.records.spec import POLYLINE_RULE, RunSpec, SpecFile
 
 _LOCATIONS = ("dataset_path", "results_root")
+_JUDGED_ALIKE = ("1.0.0",)
+"""Earlier versions whose saved requests mean what ours do, so that their runs can be resumed."""
+
+
+class _BundledFile(msgspec.Struct):
+    path: str
+    sha256: str
+
+
+class _Bundle(msgspec.Struct):
+    schema: Literal["passage-runtime-bundle-v1"]
+    files: Annotated[list[_BundledFile], msgspec.Meta(min_length=1)]
 
 
 @cache
@@ -37,6 +52,12 @@ def checkpoint_hashes(source: SpecFile) -> dict[str, str]:
             if not (isinstance(value, str) and source.resolve(value).is_file()):
                 raise InputError(f"{source.name}: {name}: {value!r} is not a file")
             hashes[f"{name} of seed {seed_name(seed)}"] = digest(source.resolve(value))
+    if listing := source.spec.runtime_bundle_manifest:
+        for file in read_document(source.resolve(listing), _Bundle).files:
+            path = source.resolve(listing).parent / file.path
+            if not (os.path.isfile(path) and digest(path) == file.sha256.lower()):  # noqa: PTH113 (never raises)
+                raise InputError(f"{listing}: {file.path} is missing, or has another SHA-256")
+            hashes[f"bundle file {shareable(file.path)}"] = digest(path)
     return hashes
 
 
@@ -52,7 +73,7 @@ def _checkpoint_arguments(kwargs: Mapping[str, Any]) -> Iterator[tuple[str, Any]
 
 def describe_run(
     spec: RunSpec,
-    graph: GraphSpec,
+    cohort: Cohort,
     qualification: Qualification,
     *,
     boundary: Boundary,
@@ -62,8 +83,10 @@ def describe_run(
 ) -> Manifest:
     """The manifest of the first seed's warm series; the others differ only in saying which."""
     spec_hash = canonical_hash(_settings(spec))
+    graph, rough = cohort.graph, cohort.has_friction
+    is_new = spec.has_lines or rough or restricts_moves(graph) or graph.cost_model == "tobler"
     return Manifest(
-        provenance=Manifest.stamp(),
+        provenance=Manifest.stamp(2 if is_new else 1),
         spec=shareable_spec(spec),
         seed=spec.run_seeds[0],
         series="warm",
@@ -71,6 +94,8 @@ def describe_run(
         timing_boundary=boundary,
         hardware=hardware,
         graph=graph,
+        has_friction=rough,
+        route_rule=POLYLINE_RULE if spec.has_lines else None,
         spec_hash=spec_hash,
         dataset_hash=qualification.dataset_hash,
         reference_identity=qualification.reference_identity,
@@ -94,7 +119,8 @@ def changes_since(saved: Manifest, now: Manifest) -> Iterator[str]:
         yield f"a checkpoint ({files})"
     if (saved.input_hashes, saved.reference_identity) != (now.input_hashes, now.reference_identity):
         yield "the data"
-    if saved.evaluator_hash != now.evaluator_hash:
+    judged_alike = saved.provenance.packages.get("passage-eval") in _JUDGED_ALIKE
+    if saved.evaluator_hash != now.evaluator_hash and not judged_alike:
         yield "passage-eval itself"
 
 

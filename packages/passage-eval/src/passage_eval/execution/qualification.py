@@ -18,6 +18,7 @@ from passage_eval.io.folders import cache_file
 from passage_eval.parallel import SILENT, Observer, is_remote, map_ordered
 from passage_eval.records import Cells, Scene
 from passage_eval.records.grids import NEIGHBOURS
+from passage_eval.records.moves import KNIGHTS_MOVES
 from passage_eval.records.runs import Qualification, QualifiedTask
 from passage_eval.records.spec import INDEPENDENT_REFERENCE, RunSpec, SpecFile
 from passage_eval.scoring import check_route, route_cost
@@ -26,6 +27,7 @@ _REASONS_SHOWN = 5
 
 _Batch = tuple[Iterable[Scene], list[QualifiedTask | None]]
 _REMOTE_BATCH = 8
+_MOVES = NEIGHBOURS + KNIGHTS_MOVES
 
 
 class _Unqualified(Exception):
@@ -194,17 +196,17 @@ def label_hash(scene: Scene) -> str:
 
 
 def as_moves(route: Cells) -> str:
-    """A connected route as one digit a step.
+    """A connected route as one hex digit per step.
 
     >>> as_moves(np.array([[0, 0], [1, 1], [1, 2]]))
     '74'
     """
-    return "".join(str(NEIGHBOURS.index(tuple(step))) for step in np.diff(route, axis=0).tolist())
+    return "".join(f"{_MOVES.index(tuple(step)):x}" for step in np.diff(route, axis=0).tolist())
 
 
 def with_qualified_reference(scene: Scene, task: QualifiedTask) -> Scene:
     """The scene with the route against which geometry is measured."""
     if task.moves is None:
         return scene
-    steps = [scene.start, *(NEIGHBOURS[int(move)] for move in task.moves)]
+    steps = [scene.start, *(_MOVES[int(move, 16)] for move in task.moves)]
     return replace(scene, oracle_path=np.cumsum(steps, axis=0))

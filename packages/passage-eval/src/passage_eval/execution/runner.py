@@ -3,12 +3,15 @@
 import hashlib
 import itertools
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from evalcore.schemas import Hardware
 from passage_eval.errors import InputError
@@ -17,14 +20,14 @@ from passage_eval.execution.judging import Judge
 from passage_eval.execution.qualification import batches, qualify, spec_cohort
 from passage_eval.io import folders
 from passage_eval.io.dataset import Cohort
-from passage_eval.io.request_log import RequestLog
+from passage_eval.io.request_log import RequestLog, saved_requests
 from passage_eval.io.specs import load_spec
 from passage_eval.parallel import SILENT, Observer, map_ordered, map_unordered
 from passage_eval.planners.pool import PlannerPool
 from passage_eval.planners.process import Launch
 from passage_eval.planners.wire import RequestHeader
 from passage_eval.records import Scene
-from passage_eval.records.runs import Manifest, RequestRecord
+from passage_eval.records.runs import Failure, Manifest, RequestRecord
 from passage_eval.records.spec import RunSpec, SpecFile, SpecSource
 
 
@@ -96,7 +99,7 @@ class _Run:
         [(sources, hardware)] = map_ordered(self.executor, _identify, [pool])
         manifest = manifests.describe_run(
             self.source.spec,
-            self.cohort.graph,
+            self.cohort,
             qualification,
             boundary="planner_process" if pool.launch.is_python else "harness_round_trip",
             hardware=hardware,
@@ -118,7 +121,12 @@ class _Run:
             for repeat in range(manifest.repeats):
                 parallel = self.executor is not None
                 judge = Judge(
-                    spec.limits(), spec.component_control, manifest.series, repeat, parallel
+                    spec.limits(),
+                    spec.component_control,
+                    manifest.series,
+                    repeat,
+                    parallel,
+                    spec.has_lines,
                 )
                 ask = partial(_run_batch, pool, judge, manifest.planner_hashes)
                 work = batches(self.cohort, log.pending(repeat), self.executor)
@@ -158,6 +166,23 @@ def _run_batch(
             outcome = planner.ask(RequestHeader.of(scene, judge.budget, request_seed=seed), scene)
         records.append(judge.record(scene, outcome))
     return records
+
+
+def failed_requests(seed_folders: Iterable[Path]) -> list[Failure]:
+    """The count of each failing status over every series, with its first reason."""
+    first: dict[str, Failure] = {}
+    counts: Counter[str] = Counter()
+    for path in (file for each in seed_folders for file in sorted(each.rglob(folders.REQUESTS))):
+        for record, _ in saved_requests(path.parent):
+            if (status := record.status) != "ok":
+                counts[status] += 1
+                first.setdefault(
+                    status,
+                    Failure(
+                        status=status, count=1, sample_id=record.sample_id, reason=record.reason
+                    ),
+                )
+    return [replace(first[status], count=count) for status, count in counts.most_common()]
 
 
 def _request_seed(seed: int | None, judge: Judge, sample_id: str) -> int:

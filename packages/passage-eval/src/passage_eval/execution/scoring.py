@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from evalcore.storage import to_jsonable
 from passage_eval.errors import InputError
+from passage_eval.execution.judging import check_answer
 from passage_eval.execution.qualification import label_hash, spec_cohort, with_qualified_reference
 from passage_eval.io import folders
 from passage_eval.io.dataset import Cohort, scene_fingerprint
@@ -30,6 +31,7 @@ from passage_eval.records.runs import (
     SeriesScore,
     WorstRoutes,
 )
+from passage_eval.records.spec import POLYLINE_RULE, RunSpec
 from passage_eval.scoring import RouteScore, scene_strata, score_route
 
 
@@ -84,7 +86,7 @@ def score_run(
             != first.manifest.files[folders.QUALIFICATION]
         ):
             _check_same_tasks(first.folder, series.folder)
-    cohort = _reload(first, dataset)
+    cohort = reload_cohort(first.folder, first.manifest.spec, dataset)
     _tally_routes(every, cohort, observer)
     scores = [_save(series, cohort, _earlier_failures(series, every)) for series in every]
     return [score for score in scores if score.series == "warm"]
@@ -115,6 +117,8 @@ def _open_seed(seed_folder: Path) -> list[_Series]:
 
 def _open_series(folder: Path) -> _Series:
     manifest = folders.finished_manifest(folder)
+    if manifest.route_rule not in (None, POLYLINE_RULE):
+        raise InputError(f"{folder}: its lines follow the unknown rule {manifest.route_rule!r}")
     folders.check_unedited(folder, folders.RUN_FILES, manifest.files)
     n_tasks = len(manifest.roster)
     # The qualification lists the tasks too, and one list serves all series.
@@ -128,12 +132,11 @@ def _check_same_tasks(first: Path, other: Path) -> None:
         raise InputError(f"{other}: it was run on other tasks than {first}; score each by itself")
 
 
-def _reload(series: _Series, dataset: Path | None) -> Cohort:
-    spec = series.manifest.spec
+def reload_cohort(folder: Path, spec: RunSpec, dataset: Path | None) -> Cohort:
     if not (dataset.exists() if dataset else not spec.dataset_path):
         raise InputError(
-            f"{series.folder}: its tasks ({dataset or spec.dataset_path}) cannot be found; "
-            "name their folder with `score --dataset-path`"
+            f"{folder}: its tasks ({dataset or spec.dataset_path}) cannot be found; "
+            "name their folder with `--dataset-path`"
         )
     return spec_cohort(spec, dataset)
 
@@ -151,19 +154,22 @@ def _tally_routes(every: list[_Series], cohort: Cohort, observer: Observer) -> N
         reader = stack.enter_context(ThreadPoolExecutor(1))
         scenes = map_ordered(reader, cohort.__getitem__, range(len(tasks)))
         for done, (scene, task) in enumerate(zip(scenes, tasks, strict=True), 1):
-            scene = _verified(scene, task, seed_folder)
+            scene = verified_scene(scene, task, seed_folder)
             strata = scene_strata(scene)
-            scores: dict[tuple[str, bool], RouteScore] = {}  # repeats mostly give the same route
+            scores: dict[
+                tuple[str, bool, bool], RouteScore
+            ] = {}  # repeats mostly give the same route
             for series, stream in zip(every, streams, strict=True):
                 for record, route in islice(stream, series.manifest.repeats):
-                    ok = record.status == "ok"
-                    if (key := (record.route_hash, ok)) not in scores:
-                        scores[key] = score_route(route, scene, reference_cost=task.cost, ok=ok)
+                    ok, is_line = record.status == "ok", series.manifest.spec.has_lines
+                    if (key := (record.route_hash, ok, is_line)) not in scores:
+                        check = check_answer(route, scene, is_line)
+                        scores[key] = score_route(check, scene, reference_cost=task.cost, ok=ok)
                     series.tally.add(scene, strata, record, route, scores[key])
             observer.progress("scoring", done, len(tasks))
 
 
-def _verified(scene: Scene, task: QualifiedTask, seed_folder: Path) -> Scene:
+def verified_scene(scene: Scene, task: QualifiedTask, seed_folder: Path) -> Scene:
     if (scene_fingerprint(scene), label_hash(scene)) != (task.input_hash, task.label_hash):
         raise InputError(
             f"{seed_folder}: sample {task.sample_id}: the dataset has changed since the run"

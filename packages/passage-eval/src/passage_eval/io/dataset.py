@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from evalcore.storage import canonical_hash, fingerprint_arrays
 from passage_eval.errors import InputError
 from passage_eval.io import layout
 from passage_eval.io.blocks import Footprint, assign_blocks, footprint
-from passage_eval.io.rows import RowReader, cell_size, check_weight, read_metadata, stored_weight
+from passage_eval.io.rows import RowReader, read_metadata, row_reader, scene_from_row
 from passage_eval.io.shards import (
     Cursor,
     Shard,
@@ -20,7 +21,7 @@ from passage_eval.io.shards import (
     rows_per_batch,
 )
 from passage_eval.limits import MAX_SCENES, MAX_SIDE
-from passage_eval.records import GraphSpec, Scene, canonical_cost_model
+from passage_eval.records import Scene, canonical_cost_model
 
 _PLACEMENT_COLUMNS = [
     "metadata.index",
@@ -28,7 +29,7 @@ _PLACEMENT_COLUMNS = [
     "metadata.tile",
     "metadata.provenance",
 ]
-__all__ = ["load_val_scenes"]
+__all__ = ["load_val_scenes", "scene_from_row"]
 
 
 class _Entry(NamedTuple):
@@ -46,6 +47,7 @@ class Cohort:
         sample_ids: The tasks' ids.
         blocks: Each task's geographic block, or None if that is not known of them all.
         graph: The rules that all the tasks share.
+        has_friction: Whether the tasks have friction.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class Cohort:
         self.sample_ids = tuple(entry.sample_id for entry in entries)
         self.blocks = blocks
         self.graph = reader.graph
+        self.has_friction = reader.has_friction
         self.split = reader.split
         self._entries = entries
         self._reader = reader
@@ -71,14 +74,18 @@ class Cohort:
         # Taken while in use, so that a cursor which met a damaged page is not used again.
         # A forked process, such as a data loader's, must not share its parent's.
         cursor = vars(self._thread).pop(key := str(os.getpid()), None)
-        with shard.reading(sample_id):
+        with shard.reading(sample_id), ExitStack() as unless_kept:
             if cursor is None or cursor.shard != shard:
-                cursor = Cursor(
-                    shard, self._reader.columns, rows_per_batch(self._reader.resolution)
-                )
+                if cursor is not None:
+                    cursor.close()
+                rows = rows_per_batch(self._reader.resolution)
+                cursor = Cursor(shard, self._reader.columns, rows)
+            unless_kept.callback(cursor.close)
             batch, place = cursor.seek(row)
             scene = self._reader.scene(batch, place, sample_id, block)
-        vars(self._thread)[key] = cursor
+            if index not in (-1, len(self) - 1):  # Windows cannot replace a file that is open
+                vars(self._thread)[key] = cursor
+                unless_kept.pop_all()
         return scene
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -120,30 +127,31 @@ def open_cohort(
         check_references: False lets an illegal stored route through, for the caller to report.
     """
     split, cost_model = layout.canonical_split(split), canonical_cost_model(cost_model)
-    _check_request(resolution, task_variant, n_samples)
-    if stored_references and cost_model not in layout.SOLVERS:
-        raise InputError(
-            f"datasets store references for {', '.join(layout.SOLVERS)}, not for {cost_model}; "
-            "use reference_policy: independent_analytic_reference"
-        )
+    _check_request(resolution, n_samples)
     shards = find_shards(resolution, split, dataset_path, dataset_repo, dataset_revision)
     entries, footprints = _roster(shards, resolution, n_samples)
-    graph = _graph(entries[0], cost_model, cost_weight, stored_references)
-    reader = RowReader(resolution, split, task_variant, graph, stored_references, check_references)
+    first = entries[0]
+    with (
+        first.shard.reading(first.sample_id),
+        closing(Cursor(first.shard, ["metadata"], 1)) as rows,
+    ):
+        batch, row = rows.seek(first.row)
+        metadata = read_metadata(batch["metadata"][row].as_py(), layout.Metadata)
+        task = resolution, split, task_variant, cost_model, cost_weight
+        reader = row_reader(metadata, *task, stored_references, check_references)
     return Cohort(entries, assign_blocks(footprints, block_rule), reader)
 
 
 def scene_fingerprint(scene: Scene) -> str:
-    """A SHA-256 digest of the ordinary input: id, heights, obstacles, endpoints and graph."""
-    grids = fingerprint_arrays([scene.elevation, scene.obstacles])
+    """A SHA-256 digest of the ordinary input: its id, grids, endpoints and graph."""
+    friction = [] if scene.friction is None else [scene.friction]
+    grids = fingerprint_arrays([scene.elevation, scene.obstacles, *friction])
     return canonical_hash([scene.sample_id, grids, scene.start, scene.goal, scene.graph.to_dict()])
 
 
-def _check_request(resolution: int, task_variant: str, n_samples: int | None) -> None:
+def _check_request(resolution: int, n_samples: int | None) -> None:
     if not 2 <= resolution <= MAX_SIDE:
         raise InputError(f"resolution must be from 2 to {MAX_SIDE}; got {resolution}")
-    if task_variant not in layout.VARIANTS:
-        raise InputError(f"task_variant must be free or obstacles; got {task_variant!r}")
     if n_samples is not None and not 1 <= n_samples <= MAX_SCENES:
         raise InputError(f"n_samples must be from 1 to {MAX_SCENES:,}; got {n_samples}")
 
@@ -179,23 +187,13 @@ def _placed_rows(shard: Shard, resolution: int) -> Iterator[tuple[_Entry, Footpr
         check_size(file, resolution)
         batches = file.iter_batches(256, columns=["id", *_PLACEMENT_COLUMNS], use_threads=False)
         for row, stored in enumerate(each for batch in batches for each in batch.to_pylist()):
-            if not isinstance(sample_id := stored["id"], str):
-                raise ValueError(f"row {row}: the id must be text; got {sample_id!r}")
+            if not (isinstance(sample_id := stored["id"], str) and sample_id.strip()):
+                raise ValueError(
+                    f"row {row}: the id must be text that is not empty; got {sample_id!r}"
+                )
             with shard.reading(sample_id):
                 place = footprint(read_metadata(stored.get("metadata"), layout.Placement))
             yield _Entry(sample_id, shard, row), place
-
-
-def _graph(first: _Entry, cost_model: str, weight: float | None, stored: bool) -> GraphSpec:
-    """The cohort's graph, from its first row; every other row is held to it when read."""
-    with first.shard.reading(first.sample_id):
-        batch, row = Cursor(first.shard, ["metadata"], batch_rows=1).seek(first.row)
-        metadata = read_metadata(batch["metadata"][row].as_py(), layout.Metadata)
-        if stored:
-            solved_with = stored_weight(metadata, cost_model)
-            check_weight(solved_with, solved_with if weight is None else weight)
-            weight = solved_with
-        return GraphSpec.for_objective(cost_model, weight, cell_size(metadata))
 
 
 def load_val_scenes(

@@ -1,18 +1,23 @@
-"""The released Parquet layout: its folders, columns and metadata records."""
+"""The Parquet layout of a dataset: its folders, columns and metadata records."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 
 from passage_eval.errors import InputError
+from passage_eval.records import DEFAULT_WEIGHTS
 
-FORMAT, FORMAT_VERSION = "passage-eval/scenes", 1
+FORMAT, FORMAT_VERSION = "passage-eval/scenes", 2
+"""Version 2 adds a vehicle's rules, friction and other shapes. Without those it is version 1."""
+
 PROVENANCE_KEY = b"passage_eval.provenance"
 
 SPLITS = ("train", "calibration", "validation", "test")
 VARIANTS = ("free", "obstacles")
-SOLVERS = {"elevation": "astar_elevation", "energy": "astar_energy", "slope_uphill": "astar_slope"}
+RELEASED_MODELS = ("elevation", "energy", "slope_uphill")
+SOLVERS = {model: f"astar_{model.removesuffix('_uphill')}" for model in DEFAULT_WEIGHTS}
 """The name under which each objective's references are stored."""
 
 
@@ -79,6 +84,13 @@ class Crop(msgspec.Struct):
     center: Location | None = None
 
 
+class Georeference(msgspec.Struct, frozen=True):
+    """A scene's coordinate system as WKT, and rasterio's six numbers from its corner to that."""
+
+    crs: str
+    transform: tuple[float, float, float, float, float, float]
+
+
 class Solver(msgspec.Struct):
     cost_model: str
     weight: float
@@ -103,6 +115,9 @@ class Metadata(Placement, kw_only=True):
     markers: Markers
     crop: Crop | None = None
     source_id: str | None = None
+    georeference: Georeference | None = None
+    shape: tuple[int, int] | None = None
+    has_friction: bool | None = None
     solvers: dict[str, Solver | None] = {}
     paths: dict[str, dict[str, StoredRoute | None] | None] = {}
 
@@ -111,8 +126,13 @@ def _struct(**fields: pa.DataType) -> pa.DataType:
     return pa.struct(list(fields.items()))
 
 
-def schema() -> pa.Schema:
-    """The columns that `build` writes."""
+def schema(models: Sequence[str], version: int) -> pa.Schema:
+    """The columns of a dataset that stores the references of these cost models."""
+    solvers = [SOLVERS[model] for model in models]
+
+    def added(**fields: pa.DataType) -> dict[str, pa.DataType]:
+        return fields if version > 1 else {}
+
     text, whole, real = pa.string(), pa.int64(), pa.float64()
     location, marker = _struct(lat=real, lon=real), _struct(i=whole, j=whole)
     graph = _struct(
@@ -125,6 +145,7 @@ def schema() -> pa.Schema:
         cost_weight=real,
         rtol=real,
         atol=real,
+        **added(max_slope_degrees=real),
     )
     solver = _struct(cost_model=text, weight=real, diagonal_movement=text, graph_spec=graph)
     route = _struct(status=text, cost=real, length=whole, expansions=whole)
@@ -139,13 +160,17 @@ def schema() -> pa.Schema:
         tile=_struct(source=location, used=pa.list_(location)),
         provenance=_struct(source_windows=pa.list_(location)),
         crop=_struct(center=location),
-        solvers=_struct(**dict.fromkeys(SOLVERS.values(), solver)),
-        paths=_struct(**dict.fromkeys(SOLVERS.values(), _struct(free=route, obstacles=route))),
+        solvers=_struct(**dict.fromkeys(solvers, solver)),
+        paths=_struct(**dict.fromkeys(solvers, _struct(free=route, obstacles=route))),
+        georeference=_struct(crs=text, transform=pa.list_(real)),
+        **added(shape=pa.list_(whole), has_friction=pa.bool_()),
     )
     routes = [
         (path_column(solver, variant), pa.list_(pa.list_(pa.int32())))
-        for solver in SOLVERS.values()
+        for solver in solvers
         for variant in VARIANTS
     ]
     columns = [("id", text), ("tensor", pa.binary()), ("metadata", metadata)]
-    return pa.schema([*columns, ("metadata_json", text), *routes])
+    return pa.schema(
+        [*columns, ("metadata_json", text), *routes, *added(friction=pa.binary()).items()]
+    )

@@ -19,6 +19,7 @@ from passage_eval.records import Floats
 from passage_eval.records.runs import Manifest, RequestRecord
 
 _CELL_BYTES = 16
+_PATHS_VERSION = 1
 _decode = msgspec.json.Decoder(RequestRecord).decode
 
 
@@ -116,7 +117,7 @@ class RequestLog:
             self._path.open("rb") as lines,
             zipfile.ZipFile(paths, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
-            for name, array in (("format_version", Manifest.VERSION), ("offsets", offsets)):
+            for name, array in (("format_version", _PATHS_VERSION), ("offsets", offsets)):
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, array)
             with archive.open("paths.npy", "w", force_zip64=True) as member:

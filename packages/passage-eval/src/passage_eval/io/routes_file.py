@@ -1,4 +1,4 @@
-"""A file of routes made elsewhere: one JSON object a line."""
+"""A file of routes made elsewhere: JSON lines, or GeoJSON."""
 
 import codecs
 from collections.abc import Iterator
@@ -9,7 +9,9 @@ import msgspec
 
 from evalcore.schemas import check_format_version
 from passage_eval.errors import InputError
+from passage_eval.io.layers import is_geojson, read_geojson
 from passage_eval.limits import MAX_LINE_BYTES, MAX_LINE_VALUES, MAX_ROUTE_CELLS
+from passage_eval.records.grids import is_amount
 from passage_eval.records.spec import Seed
 
 _FORMAT_VERSION = 1
@@ -26,6 +28,8 @@ class RouteLine(msgspec.Struct, frozen=True, kw_only=True):
     status: str | None = None
     reason: str | None = None
     stage: str | None = None
+    work: Any = None
+    expansions: Any = None
     format_version: Any = _FORMAT_VERSION
 
     def __post_init__(self) -> None:
@@ -33,12 +37,24 @@ class RouteLine(msgspec.Struct, frozen=True, kw_only=True):
         if len(self.path or ()) > MAX_ROUTE_CELLS:
             raise ValueError(f"the route is longer than the limit of {MAX_ROUTE_CELLS:,} cells")
 
+    @property
+    def counters(self) -> dict[str, float]:
+        """The expansions, if they are given as a count. Version 1.0 ignored both keys."""
+        count = self.work.get("expansions") if isinstance(self.work, dict) else self.expansions
+        return {"expansions": float(count or 0)} if is_amount(count) else {}
+
 
 class RoutesFile:
-    """Routes by seed and sample, read one at a time so that any number fits in memory."""
+    """Routes by seed and sample, read one at a time so that any number fits in memory.
+
+    A GeoJSON file is read whole. Its paths are x, y in `crs`, and None is longitude and latitude.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.is_map = is_geojson(path) and _holds_geojson(path)
+        self.crs: str | None = None
+        self._features: list[RouteLine] = []
         self._places: dict[int | None, dict[str, tuple[int, int]]] = {}
         self._file = path.open("rb")
         try:
@@ -61,25 +77,49 @@ class RoutesFile:
     def sample_ids(self, seed: int | None) -> set[str]:
         return set(self._places[seed])
 
-    def find(self, seed: int | None, sample_id: str) -> tuple[int, RouteLine] | None:
-        """A task's route, with the number of its line."""
+    def find(self, seed: int | None, sample_id: str) -> tuple[str, RouteLine] | None:
+        """A task's route, with its place in the file."""
         if (place := self._places[seed].get(canonical_id(sample_id))) is None:
             return None
         number, offset = place
+        if self.is_map:
+            return self._name(number), self._features[number]
         self._file.seek(offset)
-        return number, self._decode(number, self._file.readline())
+        return self._name(number), self._decode(number, self._file.readline())
+
+    def _name(self, number: int) -> str:
+        return f"{'feature' if self.is_map else 'line'} {number}"
+
+    def _routes(self) -> Iterator[tuple[int, int, RouteLine]]:
+        if not self.is_map:
+            for number, offset, text in _numbered_lines(self._file):
+                yield number, offset, self._decode(number, text)
+            return
+        features, self.crs = read_geojson(self.path)
+        for number, (shapes, properties) in enumerate(features):
+            try:
+                if [shape.kind for shape in shapes] not in ([], ["LineString"]):
+                    raise ValueError("it is not one LineString")
+                path = shapes[0].parts[0].tolist() if shapes else None
+                self._features.append(
+                    msgspec.convert(properties | {"path": path}, RouteLine, strict=False)
+                )
+            except (ValueError, msgspec.ValidationError) as error:
+                raise InputError(f"{self.path}: feature {number}: {error}") from error
+            yield number, 0, self._features[-1]
 
     def _index(self) -> None:
-        for number, offset, text in _numbered_lines(self._file):
-            line = self._decode(number, text)
+        for number, offset, line in self._routes():
             places, key = self._places.setdefault(line.seed, {}), canonical_id(line.sample_id)
             if key in places:
                 raise InputError(
-                    f"{self.path}: line {number}: sample {key} already has a route, "
-                    f"on line {places[key][0]}"
+                    f"{self.path}: {self._name(number)}: sample {key} already has a route, "
+                    f"on {self._name(places[key][0])}"
                 )
             if None in self._places and len(self._places) > 1:
-                raise InputError(f"{self.path}: line {number}: give every line a seed, or none")
+                raise InputError(
+                    f"{self.path}: {self._name(number)}: give every line a seed, or none"
+                )
             places[key] = number, offset
         if not self._places:
             raise InputError(f"{self.path}: it holds no route; {_SHAPE}")
@@ -96,6 +136,13 @@ class RoutesFile:
             raise InputError(f"{place}: it is not UTF-8 text; save it as UTF-8") from error
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{place}: {error}; {_SHAPE}") from error
+
+
+def _holds_geojson(path: Path) -> bool:
+    """JSON lines may be saved as .json too. Each of those begins with a whole route."""
+    with path.open("rb") as file:
+        first = next((text for _, _, text in _numbered_lines(file)), b"")
+    return b'"path"' not in first or b'"Feature' in first
 
 
 def canonical_id(sample_id: str | int) -> str:

@@ -3,28 +3,36 @@
 import json
 import os
 import re
+import time
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from types import ModuleType
+from typing import ClassVar, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalcore.schemas import Provenance
+from evalcore.storage import canonical_hash
 from passage_eval.errors import InputError
 from passage_eval.io import layout
+from passage_eval.io.folders import cache_file
 from passage_eval.limits import MAX_ROW_EXTRA_BYTES, MAX_SCENES
+from passage_eval.records.stored import Stored
 
 RELEASED_REPO = "thalesgroup/passage"
 
 _READ_BUFFER_BYTES = 1 << 20
 _BATCH_CELLS = 1 << 19
 _MAX_BATCH_ROWS = 32
+_BUSY = (429, 500, 502, 503, 504)
+_RETRY_SECONDS = (0.5, 2, 8, 30)
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,8 @@ class Shard:
         """Open for streaming. A Hub file is first fetched into the Hub's own cache."""
         local = self.path
         if self.repo is not None:
-            with _hub(self.repo) as hub:
-                local = hub.hf_hub_download(
-                    self.repo, self.path, repo_type="dataset", revision=self.revision
-                )
+            where = {"repo_type": "dataset", "revision": self.revision}
+            local = _from_hub(self.repo, lambda hub: hub.hf_hub_download(self.repo, local, **where))
         with self.reading():
             file = pq.ParquetFile(
                 local,
@@ -91,7 +97,7 @@ def check_size(file: pq.ParquetFile, resolution: int) -> None:
     """Refuse, from the footer alone, a file that would unpack to far more than its scenes need."""
     if file.metadata.num_rows > MAX_SCENES:
         raise ValueError(f"it has more than {MAX_SCENES:,} rows")
-    allowed = 16 * resolution**2 + MAX_ROW_EXTRA_BYTES
+    allowed = 24 * resolution**2 + MAX_ROW_EXTRA_BYTES
     for group in map(file.metadata.row_group, range(file.metadata.num_row_groups)):
         if group.total_byte_size > allowed * max(1, group.num_rows):
             raise ValueError(f"its rows unpack to more than {allowed:,} bytes each")
@@ -119,12 +125,27 @@ def find_shards(
             f"can move; got {revision!r}"
         )
     folder = layout.split_folder(resolution, split)
-    with _hub(repo) as hub:
-        entries = hub.list_repo_tree(repo, folder, repo_type="dataset", revision=revision)
-        names = sorted(entry.path for entry in entries if _is_shard(entry.path))
-    if not names:
+    return [Shard(name, repo, revision) for name in _hub_listing(repo, revision, folder)]
+
+
+class _HubListing(Stored, frozen=True, kw_only=True):
+    FORMAT: ClassVar[str] = "passage-eval/hub-listing"
+
+    names: list[str]
+
+
+def _hub_listing(repo: str, revision: str, folder: str) -> list[str]:
+    """A commit never changes, so its list is kept, and cached files can be read offline."""
+    cache = cache_file(canonical_hash([repo, revision, folder]))
+    with suppress(OSError, InputError):
+        return _HubListing.read(cache).names
+    where = {"repo_type": "dataset", "revision": revision}
+    entries = _from_hub(repo, lambda hub: list(hub.list_repo_tree(repo, folder, **where)))
+    if not (names := sorted(entry.path for entry in entries if _is_shard(entry.path))):
         raise InputError(f"{repo}: {folder} holds no Parquet file at revision {revision}")
-    return [Shard(name, repo, revision) for name in names]
+    with suppress(OSError):
+        _HubListing(provenance=_HubListing.stamp(), names=names).write(cache)
+    return names
 
 
 def _local_shards(root: Path, resolution: int, split: str) -> list[Shard]:
@@ -146,8 +167,7 @@ def _is_shard(path: str) -> bool:
     return path.endswith(".parquet") and not PurePosixPath(path).name.startswith(".")
 
 
-@contextmanager
-def _hub(repo: str) -> Iterator[ModuleType]:
+def _from_hub(repo: str, call: Callable[[ModuleType], _Answer]) -> _Answer:
     try:
         import huggingface_hub
     except ImportError as error:
@@ -155,11 +175,17 @@ def _hub(repo: str) -> Iterator[ModuleType]:
             f"{repo}: reading from the Hub needs the `hub` extra of passage-eval; "
             "install it, or download the files and give dataset_path"
         ) from error
-    try:
-        yield huggingface_hub
-    except Exception as error:  # the client's errors share no base across its HTTP libraries
-        cause = " ".join(str(error).split())
-        raise InputError(f"{repo}: cannot be read from the Hub: {cause}") from error
+    waits = iter(_RETRY_SECONDS)
+    while True:
+        try:
+            return call(huggingface_hub)
+        except Exception as error:  # the client's errors share no base across its HTTP libraries
+            responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+            busy = any(getattr(each, "status_code", 0) in _BUSY for each in responses)
+            if not (busy and (wait := next(waits, 0))):
+                cause = " ".join(str(error).split())
+                raise InputError(f"{repo}: cannot be read from the Hub: {cause}") from error
+            time.sleep(wait)
 
 
 def rows_per_batch(resolution: int) -> int:
@@ -182,6 +208,10 @@ class Cursor:
         self._batches: Iterator[pa.RecordBatch] = iter(())
         self._batch: pa.RecordBatch = None
         self._batch_start = self._batch_end = 0
+
+    def close(self) -> None:
+        self._batches = iter(())
+        self._file.close()
 
     def seek(self, row: int) -> tuple[pa.RecordBatch, int]:
         """The batch that holds a row of the file, and the row's place in it."""

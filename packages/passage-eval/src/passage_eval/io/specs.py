@@ -1,6 +1,7 @@
 """The YAML and JSON files that people write themselves: run specs and strata specs."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -36,7 +37,8 @@ dataset_path: tasks  # the folder that `passage-eval build` wrote
 resolution: 64
 split: test
 n_samples: null  # every scene of the split; a number takes the first ones
-cost_model: elevation  # or slope_uphill, energy
+cost_model: elevation  # or another one that `build` stored, such as energy
+route_kind: cells  # or polyline, if routes are lines in continuous coordinates
 task_variant: obstacles  # or free
 
 budget:
@@ -165,7 +167,11 @@ def load_spec(source: SpecSource) -> SpecFile:
     else:
         path = Path(source)
         loaded = SpecFile(read_document(path, RunSpec), path.absolute().parent, str(path))
-    spec = loaded.spec
+    spec, data = loaded.spec, loaded.dataset_path
+    # PASSAGE's own specs are relative to the working directory.
+    from_here = SpecFile(spec, Path.cwd(), loaded.name, own_folder=loaded.folder)
+    if data and not os.path.exists(data) and os.path.exists(str(from_here.dataset_path)):  # noqa: PTH110 (never raises)
+        loaded = from_here
     if not (spec.dataset_path or spec.dataset_revision):
         raise InputError(
             f"{loaded.name}: it names no tasks; give dataset_path, or dataset_revision for the Hub"

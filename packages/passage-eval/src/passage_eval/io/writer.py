@@ -1,11 +1,11 @@
-"""Writing scenes in the released layout. A split is replaced whole or not at all."""
+"""Writing scenes as Parquet. A split is replaced whole or not at all."""
 
-import math
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from passage_eval.io import layout
 from passage_eval.io.layout import SPLITS
 from passage_eval.io.locking import locked
 from passage_eval.io.shards import Shard, rows_per_batch, stored_provenance
-from passage_eval.records import Cells
+from passage_eval.records import Cells, Floats
 from passage_eval.records.grids import Tensor
 
 Row = dict[str, Any]
@@ -30,13 +30,15 @@ _ZSTD_LEVEL = -1  # a twentieth larger than the default, and a quarter faster to
 _SCRATCH = ".building-"
 
 
-def encode_row(tensor: Tensor, metadata: layout.Metadata, routes: dict[str, Cells]) -> Row:
+def encode_row(
+    tensor: Tensor, friction: Floats | None, metadata: layout.Metadata, routes: dict[str, Cells]
+) -> Row:
     """A row's values by column; `routes` is keyed by column too."""
+    compress = partial(pa.Codec("zstd", _ZSTD_LEVEL).compress, asbytes=True)
     return {
         "id": layout.sample_id(metadata.index),
-        "tensor": pa.Codec("zstd", _ZSTD_LEVEL).compress(
-            tensor.astype("<f4").tobytes(), asbytes=True
-        ),
+        "tensor": compress(tensor.astype("<f4").tobytes()),
+        "friction": None if friction is None else compress(friction.astype("<f8").tobytes()),
         "metadata": msgspec.to_builtins(metadata),
         "metadata_json": msgspec.json.encode(metadata).decode(),
         **{column: cells.tolist() for column, cells in routes.items()},
@@ -44,16 +46,16 @@ def encode_row(tensor: Tensor, metadata: layout.Metadata, routes: dict[str, Cell
 
 
 def write_split(
-    folder: Path, rows: Iterable[Row], count: int, resolution: int, provenance: Provenance
+    folder: Path, rows: Iterable[Row], models: Sequence[str], side: int, provenance: Provenance
 ) -> None:
-    """Stream `count` rows into shards whose row groups are small enough to read at random."""
+    """Stream rows into shards whose row groups are small enough to read at random."""
     folder.mkdir(parents=True)
-    schema = layout.schema().with_metadata(
+    schema = layout.schema(models, provenance.format_version).with_metadata(
         {layout.PROVENANCE_KEY: to_json(provenance, indent=None)}
     )
-    group_rows, remaining = rows_per_batch(resolution), iter(rows)
+    group_rows, remaining = rows_per_batch(side), iter(rows)
     groups = iter(lambda: list(islice(remaining, group_rows)), [])
-    for shard in range(math.ceil(count / (group_rows * _GROUPS_PER_SHARD))):
+    for shard, first in enumerate(groups):
         with pq.ParquetWriter(
             folder / f"part-{shard:06d}.parquet",
             schema,
@@ -61,7 +63,7 @@ def write_split(
             write_statistics=False,
             write_page_checksum=True,
         ) as writer:
-            for group in islice(groups, _GROUPS_PER_SHARD):
+            for group in chain([first], islice(groups, _GROUPS_PER_SHARD - 1)):
                 writer.write_table(pa.Table.from_pylist(group, schema))
 
 

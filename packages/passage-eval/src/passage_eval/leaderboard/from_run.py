@@ -69,7 +69,9 @@ def _sidecar(manifest: Manifest, commit: str | None) -> ReproducibilitySidecar:
         dataset_content_hash=manifest.dataset_hash,
         operating_point=f"{spec.resolution}x{spec.resolution}/{manifest.graph.cost_model}",
         seeds=spec.seeds or (),
-        calibration_decisions_hash=compute_calibration_decisions_hash(spec.calibration_decisions),
+        calibration_decisions_hash=compute_calibration_decisions_hash(
+            spec.calibration_decisions or {}
+        ),
         hardware_stack=spec.hardware_stack or to_jsonable(manifest.hardware),
         batch_size=spec.batch_size,
         dtype=spec.dtype,

@@ -1,5 +1,6 @@
 """A child process that can be talked to with a time limit, and that never outlives its parent."""
 
+import io
 import os
 import queue
 import signal
@@ -16,9 +17,13 @@ _Answer = TypeVar("_Answer")
 Conversation = Callable[[IO[bytes], IO[bytes]], _Answer]
 """Writes to the child's standard input and reads from its standard output."""
 
-_POLL_SECONDS = 0.1
+PAUSE_SECONDS = 0.25
+"""A wait that overruns by this much shows that the harness was stopped, as by Ctrl-Z."""
+
+_POLL_SECONDS = 0.05
 _EXIT_SECONDS = 1.0
 _PIPE_BYTES = 1 << 20
+_BACKLOG_BYTES = 1 << 24
 
 # Its input closes however the parent ends, even by SIGKILL; it then kills its process group.
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]
@@ -42,10 +47,51 @@ class ChildEnded(Exception):
         return self.returncode in (-9, 137)
 
 
+class _Log:
+    """Our standard error, behind a queue: if it is full or stuck, a planner only loses its text."""
+
+    def __init__(self) -> None:
+        self._waiting: queue.Queue[bytes] = queue.Queue()
+        self._writer: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._backlog = 0
+
+    def write(self, text: bytes) -> None:
+        with self._lock:
+            if not text or self._backlog > _BACKLOG_BYTES:
+                return
+            self._backlog += len(text)
+            self._waiting.put(text)
+            if not (self._writer and self._writer.is_alive()):
+                self._writer = threading.Thread(target=self._write_all, daemon=True)
+                self._writer.start()
+
+    def drain(self) -> None:
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while self._backlog and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+    def _write_all(self) -> None:
+        while text := self._waiting.get():
+            with suppress(OSError):
+                rest = memoryview(text)
+                while rest:
+                    rest = rest[os.write(2, rest) :]
+            with self._lock:
+                self._backlog -= len(text)
+
+
+_LOG = _Log()
+pass_on = _LOG.write
+
+
 class Child:
     """A program and everything that it starts."""
 
-    def __init__(self, command: Sequence[str], folder: Path | None) -> None:
+    def __init__(
+        self, command: Sequence[str], folder: Path | None, shared: Sequence[int] = ()
+    ) -> None:
+        self.paused_seconds = 0.0
         self._guard: subprocess.Popen[bytes] | None = None
         self._kill_lock = threading.Lock()
         if sys.platform != "win32":
@@ -58,6 +104,8 @@ class Child:
                 cwd=folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=shared,
                 process_group=self._guard.pid if self._guard else None,
             )
         except BaseException:
@@ -70,21 +118,32 @@ class Child:
         # Pipes have no portable time limit, so a thread waits on them and callers wait on it.
         self._talker = threading.Thread(target=self._talk, daemon=True)
         self._talker.start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def converse(self, conversation: Conversation[_Answer], seconds: float) -> _Answer:
-        """Hold one conversation. After `TimeoutError` or `ChildEnded` only `kill` is of use."""
+        """Hold one conversation. After `TimeoutError` or `ChildEnded` only `kill` is of use.
+
+        Time for which the harness was stopped does not count, and is left in `paused_seconds`.
+        """
+        began = polled = time.monotonic()
+        self.paused_seconds = 0.0
         self._conversations.put(conversation)
-        deadline = time.monotonic() + seconds
         while True:
             # Its own children may hold the pipes open after it has gone.
             gone = self._process.poll() is not None
             try:
                 answer = self._answers.get(timeout=_POLL_SECONDS)
             except queue.Empty:
+                answer = None
+            previous, polled = polled, time.monotonic()
+            if polled - previous > _POLL_SECONDS + PAUSE_SECONDS:
+                self.paused_seconds += polled - previous
+            if answer is None:
                 if gone:
-                    raise ChildEnded(self._process.returncode) from None
-                if time.monotonic() > deadline:
-                    raise TimeoutError from None
+                    raise ChildEnded(self._process.returncode)
+                if polled - began - self.paused_seconds > seconds:
+                    raise TimeoutError
                 continue
             if isinstance(answer, EOFError | OSError):
                 raise ChildEnded(self._wait_for_exit())
@@ -111,6 +170,13 @@ class Child:
             self._process.wait()
         self._conversations.put(None)
         self._talker.join(_EXIT_SECONDS)
+        self._listener.join(_EXIT_SECONDS)
+        _LOG.drain()
+
+    def _listen(self) -> None:
+        with cast(io.BufferedReader, self._process.stderr) as pipe:
+            while text := pipe.read1():
+                pass_on(text)
 
     def _kill_group(self) -> None:
         if sys.platform != "win32" and self._guard is not None:

@@ -1,5 +1,6 @@
 """Turning `module:attribute` into one function from a request to a result."""
 
+import inspect
 import sys
 import sysconfig
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from evalcore.storage import fingerprint_file
 from passage_eval.records import PlanRequest, PlanResult
+from passage_eval.records.graph import restricts_moves
 
 Plan = Callable[[PlanRequest], PlanResult]
 
@@ -59,11 +61,29 @@ def _caller(
         raise TypeError("it is no function, and has neither plan nor predict_path")
     if inference_format == "request":
         return partial(target, **kwargs)
-    if inference_format == "tensor":
-        return lambda request: target(request.tensor(), **kwargs)
-    return lambda request: target(
-        **{name: getattr(request, name) for name in _SCENE_KEYWORDS}, **kwargs
-    )
+    takes = [name for name in ("graph", "friction") if name not in kwargs and _takes(target, name)]
+
+    def call(request: PlanRequest) -> Any:
+        # A task with the released rules is passed as it always was.
+        rules = {"graph": restricts_moves(request.graph), "friction": request.friction is not None}
+        names = [name for name in takes if rules[name]]
+        if inference_format == "tensor":
+            return target(
+                request.tensor(), **{name: getattr(request, name) for name in names}, **kwargs
+            )
+        return target(
+            **{name: getattr(request, name) for name in (*_SCENE_KEYWORDS, *names)}, **kwargs
+        )
+
+    return call
+
+
+def _takes(function: Callable[..., Any], keyword: str) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**{keyword: None})
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _as_result(output: Any) -> PlanResult:

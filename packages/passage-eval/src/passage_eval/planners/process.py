@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,14 @@ from typing import IO, Self
 from evalcore.storage import fingerprint_file
 from passage_eval.errors import InputError
 from passage_eval.planners import wire
-from passage_eval.planners.child import Child, ChildEnded
+from passage_eval.planners.child import PAUSE_SECONDS, Child, ChildEnded
 from passage_eval.records import PlanResult, Scene
 from passage_eval.records.spec import SpecFile
 
 GRACE_SECONDS = 1.0
 """How long after its deadline a planner may still answer, as a timeout, and keep its process."""
+
+_ASKS_AFTER_PAUSES = 5  # a planner that stalls the whole machine must still end
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,15 @@ class Launch:
     def is_python(self) -> bool:
         return self.source.spec.command is None
 
-    def child(self) -> Child:
+    def child(self, shared: wire.SharedGrids | None) -> Child:
         spec, folder = self.source.spec, self.source.folder
         if not self.is_python:
             return Child([self._program(), *spec.arguments[1:]], folder)
         # -P: a user's random.py must not stand in for Python's while the worker starts.
         worker = [sys.executable, "-P", "-m", "passage_eval.planners.worker"]
-        folders = [str(folder), str(self.working_directory)]
-        return Child([*worker, str(spec.inference), spec.inference_format, *folders], None)
+        folders = map(str, filter(None, (folder, self.working_directory, self.source.own_folder)))
+        command = [*worker, str(spec.inference), spec.inference_format, *folders]
+        return Child(command, None, [shared.descriptor] if shared else [])
 
     def command_hashes(self) -> dict[str, str]:
         """Digests of the program, and of each argument that names a file."""
@@ -88,7 +91,8 @@ class PlannerProcess:
         self.alive = True
         self.sources: dict[str, str] = {}
         try:
-            self._child = launch.child()
+            self._shared = wire.SharedGrids.create() if launch.is_python else None
+            self._child = launch.child(self._shared)
         except (OSError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
@@ -101,7 +105,7 @@ class PlannerProcess:
             "protocol": wire.PROTOCOL,
             "seed": launch.seed,
             "kwargs": spec.kwargs_for(launch.seed),
-        }
+        } | ({"memory": self._shared.descriptor} if self._shared else {})
         talk = partial(_exchange, [wire.encode_line(start)], wire.is_greeting)
         try:
             greeting, _ = self._child.converse(talk, spec.max_wait_s)
@@ -119,18 +123,34 @@ class PlannerProcess:
     def ask(self, header: wire.RequestHeader, scene: Scene) -> Outcome:
         """Run one request. Whatever the planner does, this returns."""
         fresh, self._fresh = self._fresh, False
+        for _ in range(_ASKS_AFTER_PAUSES):
+            outcome = self._ask_once(header, scene, fresh)
+            # The time that was measured may hold a pause of the harness.
+            spoilt = (
+                self._child.paused_seconds and (outcome.total_wall_ms or 0) > 1000 * PAUSE_SECONDS
+            )
+            if not (spoilt and self.alive) or outcome.status == "oom":
+                break
+        if outcome.status == "oom":  # what it leaked would fail every later request
+            self.kill()
+        return outcome
+
+    def _ask_once(self, header: wire.RequestHeader, scene: Scene, fresh: bool) -> Outcome:
         limit_ms = header.budget.wall_time_ms
         patience = self._launch.source.spec.max_wait_s
         if limit_ms is not None:
             patience = limit_ms / 1000 + GRACE_SECONDS
-        talk = partial(_exchange, wire.request_parts(header, scene), wire.is_answer)
+        if self._shared:
+            self._shared.fill(header, scene)
+        parts = [wire.encode_line(header)] if self._shared else wire.request_parts(header, scene)
+        talk = partial(_exchange, parts, wire.is_answer)
         began = time.perf_counter()
         try:
             answer, round_trip_ms = self._child.converse(talk, patience)
             if answer.get("sample_id") != header.sample_id:
                 raise wire.ProtocolError(f"answered for sample {answer.get('sample_id')!r}")
         except (TimeoutError, ChildEnded, wire.ProtocolError) as error:
-            elapsed_ms = (time.perf_counter() - began) * 1000
+            elapsed_ms = (time.perf_counter() - began - self._child.paused_seconds) * 1000
             self.kill()
             return Outcome(None, *_loss(error, patience), elapsed_ms, fresh_process=fresh)
 
@@ -155,7 +175,7 @@ class PlannerProcess:
 
 
 def _exchange(
-    parts: list[bytes | memoryview],
+    parts: Sequence[bytes | memoryview],
     wanted: Callable[[bytes], bool],
     to_planner: IO[bytes],
     from_planner: IO[bytes],

@@ -1,16 +1,21 @@
 """The messages between the harness and a planner's process: JSON lines, and raw arrays."""
 
 import json
+import mmap
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from passage_eval.limits import MAX_LINE_BYTES, MAX_LINE_VALUES
-from passage_eval.records import BudgetSpec, Floats, GraphSpec, Mask, PlanResult, Scene
+from passage_eval.planners.child import pass_on
+from passage_eval.records import BudgetSpec, Floats, Mask, PlanResult, Scene
+from passage_eval.records.grids import Tensor
 from passage_eval.records.request import ORDINARY_METADATA
 from passage_eval.records.stored import list_or_text
 
@@ -27,7 +32,7 @@ class ProtocolError(Exception):
 
 
 class TaskHeader(msgspec.Struct, frozen=True, kw_only=True):
-    """All of the ordinary input but its two arrays."""
+    """All of the ordinary input but its arrays."""
 
     sample_id: str
     rows: int
@@ -36,9 +41,10 @@ class TaskHeader(msgspec.Struct, frozen=True, kw_only=True):
     goal: tuple[int, int]
     cost_model: str
     cost_weight: float
-    graph: GraphSpec
+    graph: dict[str, Any]
     budget: BudgetSpec
     metadata: dict[str, Any]
+    friction: bool | msgspec.UnsetType = msgspec.UNSET
 
     @classmethod
     def of(cls, scene: Scene, budget: BudgetSpec, **more: Any) -> Self:
@@ -51,7 +57,8 @@ class TaskHeader(msgspec.Struct, frozen=True, kw_only=True):
             goal=scene.goal,
             cost_model=scene.cost_model,
             cost_weight=scene.cost_weight,
-            graph=scene.graph,
+            graph=scene.graph.to_dict(),
+            friction=scene.friction is not None or msgspec.UNSET,
             budget=budget,
             metadata={k: v for k, v in scene.metadata.items() if k in ORDINARY_METADATA},
             **more,
@@ -68,19 +75,73 @@ def encode_line(message: object) -> bytes:
     return msgspec.json.encode(message, enc_hook=list_or_text) + b"\n"
 
 
+class Grids(NamedTuple):
+    """A task's arrays. The tensor is sent only through shared memory."""
+
+    elevation: Floats
+    obstacles: Mask
+    friction: Floats | None
+    tensor: Tensor | None
+
+
 def request_parts(header: RequestHeader, scene: Scene) -> list[bytes | memoryview]:
-    heights = scene.elevation.astype("<f8", copy=False)
-    return [encode_line(header), heights.data.cast("B"), scene.obstacles.data.cast("B")]
+    rough = [] if scene.friction is None else [scene.friction.astype("<f8", copy=False)]
+    grids = [scene.elevation.astype("<f8", copy=False), scene.obstacles, *rough]
+    return [encode_line(header), *(grid.data.cast("B") for grid in grids)]
 
 
-def read_request(stream: IO[bytes]) -> tuple[RequestHeader, Floats, Mask] | None:
-    """The next request, or None when the harness has closed the stream."""
-    if not (line := stream.readline()):
-        return None
-    header = msgspec.json.decode(line, type=RequestHeader)
-    shape, cells = (header.rows, header.cols), header.rows * header.cols
-    heights = np.frombuffer(stream.read(8 * cells), "<f8").reshape(shape)
-    return header, heights, np.frombuffer(stream.read(cells), np.bool_).reshape(shape)
+def read_grids(stream: IO[bytes], header: RequestHeader) -> Grids:
+    def read(dtype: str) -> NDArray[Any]:
+        size = header.rows * header.cols * np.dtype(dtype).itemsize
+        return np.frombuffer(stream.read(size), dtype).reshape(header.rows, header.cols)
+
+    return Grids(read("<f8"), read("?"), read("<f8") if header.friction else None, None)
+
+
+class SharedGrids:
+    """Memory that the harness fills and a Python planner's process reads, in place of the pipe.
+
+    It has no name, so nothing is left behind however the two end. Only Linux offers that.
+    """
+
+    def __init__(self, descriptor: int, *, writable: bool) -> None:
+        self.descriptor, self._writable = descriptor, writable
+        self._memory: mmap.mmap | bytes = b""
+
+    @classmethod
+    def create(cls) -> Self | None:
+        # A limit on the size of files would apply to this memory too.
+        if sys.platform != "linux" or not hasattr(os, "memfd_create"):
+            return None
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY:
+            return None
+        return cls(os.memfd_create("passage-eval"), writable=True)
+
+    def grids(self, header: RequestHeader) -> Grids:
+        shape, cells = (header.rows, header.cols), header.rows * header.cols
+        if len(self._memory) < (size := 29 * cells):
+            if self._writable:
+                os.ftruncate(self.descriptor, size)
+            access = mmap.ACCESS_WRITE if self._writable else mmap.ACCESS_READ
+            self._memory = mmap.mmap(self.descriptor, size, access=access)
+        memory = self._memory
+        return Grids(
+            np.ndarray(shape, np.float64, memory),
+            np.ndarray(shape, np.bool_, memory, 28 * cells),
+            np.ndarray(shape, np.float64, memory, 8 * cells) if header.friction else None,
+            np.ndarray((*shape, 3), np.float32, memory, 16 * cells),
+        )
+
+    def fill(self, header: RequestHeader, scene: Scene) -> None:
+        given = scene.elevation, scene.obstacles, scene.friction, scene.input_tensor
+        for target, source in zip(self.grids(header), given, strict=True):
+            if target is not None:
+                target[...] = source
+
+    def __del__(self) -> None:
+        os.close(self.descriptor)
 
 
 def is_greeting(line: bytes) -> bool:
@@ -98,7 +159,7 @@ def next_message(stream: IO[bytes], wanted: Callable[[bytes], bool]) -> bytes:
             raise ProtocolError(f"wrote a line longer than the limit of {MAX_LINE_BYTES:,} bytes")
         chatter, brace, rest = line.partition(b"{")
         found = bool(brace) and wanted(rest)
-        sys.stderr.write((chatter if found else line).decode(errors="replace"))
+        pass_on(chatter if found else line)
         if found:
             return brace + rest
     raise EOFError

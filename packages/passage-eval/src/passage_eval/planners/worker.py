@@ -12,11 +12,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO
 
+import msgspec
 import numpy as np
 
 from passage_eval.planners import wire
 from passage_eval.planners.loading import Plan, load_planner, source_hashes
-from passage_eval.records import Floats, Mask, PlanRequest, PlanResult
+from passage_eval.records import GraphSpec, PlanRequest, PlanResult
 from passage_eval.records.grids import encode_tensor
 from passage_eval.scoring import route_array
 
@@ -42,8 +43,12 @@ def main(inference: str, inference_format: str, *folders: str) -> None:
         return
     sources = source_hashes(inference, [Path(folder) for folder in folders])
     _send(answers, {"ready": True, "sources": sources})
-    while request := wire.read_request(requests):
-        _send_answer(answers, _answer(plan, *request))
+    memory = start.get("memory")
+    shared = None if memory is None else wire.SharedGrids(memory, writable=False)
+    while line := requests.readline():
+        header = msgspec.json.decode(line, type=wire.RequestHeader)
+        grids = shared.grids(header) if shared else wire.read_grids(requests, header)
+        _send_answer(answers, _answer(plan, header, grids))
 
 
 def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
@@ -70,13 +75,14 @@ def _seed(seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def _answer(plan: Plan, header: wire.RequestHeader, heights: Floats, blocked: Mask) -> wire.Message:
+def _answer(plan: Plan, header: wire.RequestHeader, grids: wire.Grids) -> wire.Message:
     _seed(header.request_seed)
-    # The stored tensor follows from the arrays, and is cheaper to rebuild than to send.
-    stored = header.metadata["calibration"]
-    tensor = encode_tensor(
-        heights, blocked, header.start, header.goal, (stored["min"], stored["max"])
-    )
+    (heights, blocked, friction, tensor), graph = grids, GraphSpec(**header.graph)
+    if tensor is None:  # it follows from the arrays, and is cheaper to rebuild than to pipe
+        stored = header.metadata["calibration"]
+        calibration = stored["min"], stored["max"]
+        tensor = encode_tensor(heights, blocked, header.start, header.goal, calibration)
+
     began = time.perf_counter()
     limit = header.budget.wall_time_ms
     request = PlanRequest(
@@ -87,7 +93,8 @@ def _answer(plan: Plan, header: wire.RequestHeader, heights: Floats, blocked: Ma
         goal=header.goal,
         cost_model=header.cost_model,
         cost_weight=header.cost_weight,
-        graph=header.graph,
+        graph=graph,
+        friction=friction,
         budget=header.budget,
         metadata=header.metadata,
         input_tensor=tensor,

@@ -89,6 +89,9 @@ class Tally:
             "sample_id": np.repeat(sample_ids, repeats),
             "cluster_id": np.repeat(blocks or [""] * len(sample_ids), repeats),
             "status": np.array(STATUSES)[self._rows["status"]],
+            "quality_repeat_index": np.array(self._quality_repeat),
+            "primary_quality": self._rows["repeat_index"] == self._quality_repeat,
+            "reference_qualified": np.ones(len(self._rows), np.bool_),
         }
 
     @property
@@ -197,7 +200,11 @@ def drawable(route: Floats) -> list[tuple[float, float]]:
 
 def _thumbnail(scene: Scene) -> Thumbnail:
     stride = -(-max(scene.elevation.shape) // THUMBNAIL_SIDE)
-    heights = scene.elevation[::stride, ::stride]
+    # Shading needs two cells each way, which a long and thin scene may lack.
+    kept = np.ix_(
+        *(np.arange(0, max(n, stride + 1), stride).clip(max=n - 1) for n in scene.elevation.shape)
+    )
+    heights = scene.elevation[kept]
     relief = float(np.ptp(heights))
     levels = (heights - heights.min()) * (65535 / relief if relief else 0)
     return Thumbnail(
@@ -207,7 +214,7 @@ def _thumbnail(scene: Scene) -> Thumbnail:
         cell_size_m=scene.pixel_size_m,
         relief_m=relief,
         heights=levels.round().astype("<u2").tobytes(),
-        obstacles=np.packbits(scene.obstacles[::stride, ::stride]).tobytes(),
+        obstacles=np.packbits(scene.obstacles[kept]).tobytes(),
     )
 
 

@@ -117,8 +117,7 @@ class GraphSpec:
     @property
     def moves(self) -> str:
         """The set of moves, as `build --moves` names it: `8`, `8-strict` or `16`."""
-        rule = self.connectivity, self.diagonal_policy
-        return next(name for name, each in MOVE_RULES.items() if each == rule)
+        return "8-strict" if self.diagonal_policy == "no_corner_cutting" else str(self.connectivity)
 
     def same_cost(self, first: float, second: float) -> bool:
         """Whether two route costs agree within the tolerances."""
@@ -136,6 +135,11 @@ class GraphSpec:
 def restricts_moves(graph: GraphSpec) -> bool:
     """Whether it takes more than a free neighbour to make a move legal."""
     return graph.moves != "8" or graph.max_slope_degrees is not None
+
+
+def scene_rules(graph: GraphSpec) -> dict[str, Any]:
+    """All of a graph but its objective, as the keywords of `Scene` and `for_objective`."""
+    return {name: getattr(graph, name) for name in ("pixel_size_m", "moves", "max_slope_degrees")}
 
 
 def canonical_cost_model(name: str) -> str:

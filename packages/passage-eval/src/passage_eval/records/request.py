@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from passage_eval.records.graph import GraphSpec, canonical_cost_model
+from passage_eval.records.graph import GraphSpec, canonical_cost_model, scene_rules
 from passage_eval.records.grids import (
     Cell,
     Cells,
@@ -164,10 +164,8 @@ class PlanRequest:
             cost_weight=self.cost_weight,
             metadata=self.metadata,
             input_tensor=self.input_tensor,
-            pixel_size_m=self.graph.pixel_size_m,
             friction=self.friction,
-            moves=self.graph.moves,
-            max_slope_degrees=self.graph.max_slope_degrees,
+            **scene_rules(self.graph),
         )
 
     def candidate_copy(self, *, deadline_monotonic: float | None = None) -> Self:

@@ -39,7 +39,7 @@ class QualifiedTask(msgspec.Struct, frozen=True, omit_defaults=True):
     label_hash: str
     cost: float
     expansions: int
-    moves: Annotated[str, Meta(pattern="^[0-7]+$")] | None = None
+    moves: Annotated[str, Meta(pattern="^[0-9a-f]+$")] | None = None
 
 
 class Qualification(Stored, frozen=True, kw_only=True):
@@ -60,9 +60,11 @@ class Manifest(Stored, frozen=True, kw_only=True):
         spec_hash: Digest of the spec as written, apart from where its data and results lie.
         procedure_id: Equal for all seeds and series of one planner under one spec.
         files: Digests of the series' other files; empty until its last request is saved.
+        route_rule: How lines become routes, if the planner returns lines.
     """
 
     FORMAT: ClassVar[str] = "passage-eval/run"
+    VERSION: ClassVar[int] = 2  # only for lines, and for rules that version 1.0 does not know
 
     spec: RunSpec
     seed: int | None
@@ -71,6 +73,8 @@ class Manifest(Stored, frozen=True, kw_only=True):
     timing_boundary: Boundary
     hardware: Hardware
     graph: GraphSpec
+    has_friction: bool = False
+    route_rule: str | None = None
     spec_hash: str
     dataset_hash: str
     reference_identity: str

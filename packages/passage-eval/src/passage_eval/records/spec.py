@@ -3,12 +3,13 @@
 import os
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
+from msgspec.structs import force_setattr
 
 from passage_eval.limits import MAX_PASSES, MAX_SCENES, MAX_SIDE
 from passage_eval.records import DEFAULT_RESULTS_ROOT, DEFAULT_SEEDS, BudgetSpec, GraphSpec
@@ -31,10 +32,24 @@ DOCUMENT_VERSION = 1
 INDEPENDENT_REFERENCE = "independent_analytic_reference"
 
 
-class ControlSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Which row of an ablation a run is."""
+POLYLINE_RULE = "cheapest-following-moves-v1"
+"""The name under which a run records the rule of `search.polylines`."""
 
-    variant: Variant
+
+class ControlSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Which row of an ablation a run is. All but `variant` is only recorded."""
+
+    variant: Variant | None = None
+    guide: Literal["learned", "prediction_free", "none", "oracle"] | None = None
+    checkpoint_id: str | None = None
+    machinery_id: str | None = None
+    primary_learned: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.variant is None and msgspec.to_builtins(self):
+            raise ValueError("component_control needs a variant")
+        if self.primary_learned and self.variant in ("exact_fallback", "oracle_diagnostic"):
+            raise ValueError(f"a run of {self.variant} cannot be primary_learned")
 
 
 class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -86,12 +101,26 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     determinism_flag: Literal["bit_exact", "algorithmically_deterministic", "non_deterministic"] = (
         "non_deterministic"
     )
-    calibration_decisions: dict[str, Any] = field(default_factory=dict)
+    calibration_decisions: dict[str, Any] | None = field(default_factory=dict)
     container_digest: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     results_root: str = DEFAULT_RESULTS_ROOT
 
+    # These are unset at their defaults, so that a spec of version 1.0 keeps its hash.
+    route_kind: Literal["cells", "polyline"] | UnsetType = UNSET
+    runtime_bundle_manifest: str | UnsetType | None = UNSET
+    candidate_source_sha256: str | UnsetType | None = UNSET
+
     def __post_init__(self) -> None:
+        for name, spelling, meaning in (
+            ("route_kind", "cells", UNSET),
+            ("runtime_bundle_manifest", None, UNSET),
+            ("candidate_source_sha256", None, UNSET),
+            ("calibration_decisions", None, {}),
+            ("component_control", ControlSpec(), None),
+        ):
+            if getattr(self, name) == spelling:
+                force_setattr(self, name, meaning)
         GraphSpec.for_objective(self.cost_model, self.cost_weight)
         self.limits()
         self._check_planner()
@@ -117,6 +146,10 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         return {series: count for series, count in counts.items() if count}
 
     @property
+    def has_lines(self) -> bool:
+        return self.route_kind == "polyline"
+
+    @property
     def run_seeds(self) -> tuple[int | None, ...]:
         """The seeds to run; a planner with no training seed runs once, under None."""
         return self.seeds or (None,)
@@ -125,7 +158,7 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     def arguments(self) -> list[str]:
         """`command` as a program and its arguments. No shell ever reads it."""
         if isinstance(self.command, str):
-            return shlex.split(self.command, posix=os.name != "nt")
+            return split_command(self.command, on_windows=os.name == "nt")
         return list(self.command or ())
 
     @property
@@ -159,13 +192,30 @@ class RunSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise ValueError(f"inference_kwargs_by_seed has {min(unused)}, which is not in seeds")
 
 
+def split_command(command: str, *, on_windows: bool) -> list[str]:
+    r"""A command's words. On Windows, backslashes and apostrophes belong to the paths.
+
+    >>> print(split_command(r'"C:\Program Files\p.exe" --net="D:\a b"', on_windows=True))
+    ['C:\\Program Files\\p.exe', '--net=D:\\a b']
+    """
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if on_windows:
+        words.escape, words.quotes = "", '"'
+    return list(words)
+
+
 @dataclass(frozen=True)
 class SpecFile:
-    """A spec, the folder against which its paths resolve, and its name for messages."""
+    """A spec, the folder against which its paths resolve, and its name for messages.
+
+    `own_folder` holds the file, if its paths turned out to be relative to the working directory.
+    """
 
     spec: RunSpec
     folder: Path
     name: str
+    own_folder: Path | None = None
 
     def resolve(self, path: str) -> Path:
         return self.folder / os.path.expanduser(path)  # noqa: PTH111 (keeps an unknown ~user)
@@ -175,4 +225,4 @@ class SpecFile:
         return self.resolve(self.spec.dataset_path) if self.spec.dataset_path else None
 
     def with_fields(self, **changes: Any) -> "SpecFile":
-        return SpecFile(msgspec.structs.replace(self.spec, **changes), self.folder, self.name)
+        return replace(self, spec=msgspec.structs.replace(self.spec, **changes))

@@ -26,9 +26,9 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     provenance: Provenance
 
     @classmethod
-    def stamp(cls, **settings: Any) -> Provenance:
-        """The provenance of a file of this kind that is made here and now."""
-        return Provenance.record(cls.FORMAT, cls.VERSION, packages=_PACKAGES, settings=settings)
+    def stamp(cls, version: int = 1, **settings: Any) -> Provenance:
+        """The provenance of a file made here and now, in the oldest version that can hold it."""
+        return Provenance.record(cls.FORMAT, version, packages=_PACKAGES, settings=settings)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -104,10 +104,11 @@ def _direction(name: str) -> str:
 def cohort_line(comparison: Comparison) -> str:
     cohort = comparison.cohort
     blocks = "no known" if cohort.n_blocks is None else cohort.n_blocks
+    vehicle = f" ({cohort.vehicle})" if cohort.vehicle else ""
     obstacles = "with" if cohort.task_variant == "obstacles" else "without"
     return (
         f"{cohort.n_tasks:,} tasks of the {cohort.split} split, {obstacles} obstacles, in {blocks} "
-        f"blocks of terrain. The cost model is {cohort.cost_model}{cohort.vehicle}.\n"
+        f"blocks of terrain. The cost model is {cohort.cost_model}{vehicle}.\n"
         f"Brackets hold {100 * comparison.confidence:g}% intervals, "
         "which treat the blocks as independent."
     )

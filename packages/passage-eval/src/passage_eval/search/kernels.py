@@ -34,8 +34,6 @@ BUCKETS = 1024
 BORDER_ROWS = 2
 """A knight's move reaches two rows. Sideways, the borders of two rows lie together."""
 
-ENTERING, CLIMBING, GENERAL = 0, 1, 2
-
 _BATCH = 128
 _BANDS_PER_MOVE = 4
 _TIED = 1e-13
@@ -51,27 +49,26 @@ class Moves(NamedTuple):
 
     Attributes:
         costs: The cost model, in terms of the nodes' levels.
-        loop: `ENTERING` or `CLIMBING` if the moves are the eight released ones, else `GENERAL`.
+        released: Whether the search runs forwards on the released graph, which has its own loop.
         shifts: For each move, how far its destination and its two guards lie among the nodes.
-        knights: Whether there are 16 moves, whose guards are the middle cells that they cross.
         friction: By node; empty if there is none.
         backwards: Whether a move is priced as if it were made the other way.
     """
 
     costs: EdgeCosts
-    loop: int
+    released: bool
     shifts: Cells
     lengths: Floats
-    knights: bool
     friction: Floats
     backwards: bool
 
 
 class Bound(NamedTuple):
-    """The least that a route costs, per cell of length and per metre that it must climb."""
+    """A route costs at least `per_cell length + max(0, per_rise rise + on_the_level length)`."""
 
     per_cell: float
     per_rise: float
+    on_the_level: float
 
 
 class Aim(NamedTuple):
@@ -80,8 +77,7 @@ class Aim(NamedTuple):
     row: int
     col: int
     level: float
-    per_cell: float
-    per_rise: float
+    bound: Bound
     knights: bool
 
 
@@ -128,9 +124,7 @@ def search(
     """
     n_moves = len(moves.lengths)
     row, col = divmod(goal, stride)
-    aim = Aim(
-        row, col, nodes[goal].level, bound.per_cell * guided, bound.per_rise * guided, n_moves > 8
-    )
+    aim = Aim(row, col, nodes[goal].level, bound if guided else Bound(0.0, 0.0, 0.0), n_moves > 8)
     floor = _lower_bound(nodes, stride, source, aim, tolls)
     per_band = _BANDS_PER_MOVE / _typical_move(nodes, stride, moves)
     heads = len(nodes) - BUCKETS
@@ -170,11 +164,13 @@ def search(
         )
         if allowed <= 0:
             return CENSORED, work
-        if moves.loop == GENERAL:
+        if not moves.released:
             least = bound.per_cell * (1 - 1e-9)
             n_expanded, n_improved = _expand(nodes, head, allowed, moves, least, scratch)
         else:
-            n_expanded, n_improved = _expand_released(nodes, stride, head, allowed, moves, improved)
+            n_expanded, n_improved = _expand_released(
+                nodes, stride, head, allowed, moves.costs, improved
+            )
         expansions += n_expanded
         operations += n_expanded
 
@@ -206,7 +202,8 @@ def trace(nodes: Nodes, stride: int, source: int, goal: int, moves: Moves) -> tu
 @kernel
 def _price(nodes: Nodes, steps: Indices, count: int, moves: Moves, prices: Floats) -> None:
     """The cost of each step, given as 16 cell + move; infinite if it clips or is too steep."""
-    costs, _, shifts, lengths, knights, friction, backwards = moves
+    costs, _, shifts, lengths, friction, backwards = moves
+    knights = len(lengths) > 8
     guarded = knights or shifts[0, 1] != 0
     for slot in range(count):
         here, move = np.uint64(steps[slot] >> 4), np.uint64(steps[slot] & 15)
@@ -265,16 +262,16 @@ def _expand(
 
 @kernel
 def _expand_released(
-    nodes: Nodes, stride: int, head: int, allowed: int, moves: Moves, improved: Indices
+    nodes: Nodes, stride: int, head: int, allowed: int, costs: EdgeCosts, improved: Indices
 ) -> tuple[int, int]:
     """`_expand` for the released graph, where every term of the cost but one is known to be 0."""
-    size, per_slope, per_climb = moves.costs.cell_size, moves.costs.per_slope, moves.costs.per_climb
+    size, per_slope, per_climb = costs.cell_size, costs.per_slope, costs.per_climb
     n_expanded, kept = 0, np.uint64(0)
     cell = int(np.int64(nodes[head].next))
     while cell != head and n_expanded < allowed:
         here = nodes[np.uint64(cell)]
         cost, level = here.cost, here.level
-        if moves.loop == ENTERING:
+        if costs.toll:
             for index in range(8):
                 down, across = _neighbour(index)
                 there = np.uint64(cell + down * stride + across)
@@ -325,8 +322,9 @@ def _lower_bound(nodes: Nodes, stride: int, cell: int, aim: Aim, tolls: Floats) 
     length = ring + (_ROOT_2 - 1) * aside
     if aim.knights:  # each takes the place of a straight move and a diagonal one
         length -= (1 + _ROOT_2 - _ROOT_5) * min(aside, ring - aside)
-    rise = _positive(aim.level - nodes[np.uint64(cell)].level)
-    return float(aim.per_cell * length + aim.per_rise * rise + tolls[np.uint64(ring)])
+    rise, bound = aim.level - nodes[np.uint64(cell)].level, aim.bound
+    climb = _positive(bound.per_rise * rise + bound.on_the_level * length)
+    return float(bound.per_cell * length + climb + tolls[np.uint64(ring)])
 
 
 @kernel
@@ -401,8 +399,9 @@ def ring_tolls(heights: Floats, goal: Cell, scale: float, datum: float, knights:
 
 @kernel
 def _nearest(heights: Floats, datum: float) -> float:
-    least = np.inf
+    # Floats that are not negative have the order of their bits, and whole numbers are compared
+    # several at a time.
+    least = np.float64(np.inf).view(np.int64)
     for index in range(len(heights)):
-        gap = abs(heights[index] - datum)
-        least = gap if gap < least else least
-    return least
+        least = min(least, np.float64(abs(heights[index] - datum)).view(np.int64))
+    return float(np.int64(least).view(np.float64))

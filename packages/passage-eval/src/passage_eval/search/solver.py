@@ -1,20 +1,26 @@
 """Tasks in, optimal routes and costs out: the checked face of the kernels."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from passage_eval.errors import InputError
-from passage_eval.records import Cell, Floats, Task
+from passage_eval.records import Cell, Cells, Floats, Task
 from passage_eval.records.graph import restricts_moves
-from passage_eval.records.grids import as_friction
-from passage_eval.records.moves import WALKING_PACE, WALKING_STEEPNESS, EdgeCosts, move_set
+from passage_eval.records.moves import (
+    WALKING_PACE,
+    WALKING_STEEPNESS,
+    EdgeCosts,
+    move_cost,
+    move_set,
+)
 from passage_eval.search import kernels
 from passage_eval.search.kernels import ring_tolls
 from passage_eval.search.solution import FOUND, Limits, Solution, as_solution
 
 _BORDER = 0
-_STEEPEST_BOUNDED_WALK = 10_000  # above this slope, the cap on walking time undercuts its tangent
+_STEEPEST_BOUNDED_WALK = 8000  # above this slope, the cap on walking time undercuts its tangent
 
 
 def solve(
@@ -70,32 +76,43 @@ def _laid_out(
     task: Task, costs: EdgeCosts, *, backwards: bool
 ) -> tuple[kernels.Nodes, int, kernels.Moves]:
     (rows, cols), border = task.elevation.shape, kernels.BORDER_ROWS
-    stride, friction, loop, toll = cols + 2, np.empty((0, 0)), kernels.GENERAL, 0.0
+    stride, friction, graph = cols + 2, np.empty((0, 0)), task.graph
     if task.friction is not None:
-        friction = np.empty((rows + 2 * border, stride))  # no move is priced on the border
+        friction = np.empty((rows + 2 * border, stride))  # no move to the border is priced
         friction[border:-border, 1:-1] = task.friction
-    elif not (restricts_moves(task.graph) or costs.walking or backwards):
-        loop, toll = kernels.ENTERING if costs.toll else kernels.CLIMBING, costs.toll
+    released = not (restricts_moves(graph) or friction.size or costs.walking or backwards)
+    toll = costs.toll if released else 0.0
     nodes = np.empty((rows + 2 * border) * stride + kernels.BUCKETS, kernels.NODE)
     kernels.lay_out(nodes, task.elevation, task.obstacles, toll, costs.datum)
-    moves = move_set(task.graph.moves)
-    shifts = np.concatenate([moves.offsets[:, None], moves.guards], axis=1) @ (stride, 1)
     by_level = costs._replace(toll=1.0, datum=0.0) if toll else costs
-    steps = shifts, moves.lengths, task.graph.moves == "16"
-    return nodes, stride, kernels.Moves(by_level, loop, *steps, friction.ravel(), backwards)
+    steps = _steps(graph.moves, stride)
+    return nodes, stride, kernels.Moves(by_level, released, *steps, friction.ravel(), backwards)
+
+
+@lru_cache
+def _steps(name: str, stride: int) -> tuple[Cells, Floats]:
+    moves = move_set(name)
+    cells = np.concatenate([moves.offsets[:, None], moves.guards], axis=1)
+    return cells @ (stride, 1), moves.lengths
 
 
 def _least_friction(task: Task) -> float:
-    friction = as_friction(task.friction, task.elevation.shape)  # a planner may have edited it
-    return 1.0 if friction is None else float(friction.min())
+    least = 1.0 if task.friction is None else float(task.friction.min())
+    if not 0 < least < math.inf:  # a planner may have edited its request
+        raise ValueError("friction must be finite and above 0")
+    return least
 
 
 def _bound(task: Task, costs: EdgeCosts, friction: float) -> kernels.Bound:
-    per_cell, per_rise = costs.cell_size, costs.cell_size * costs.per_slope + costs.per_climb
-    if costs.walking:  # exp(x) is at least 1 + x
-        bounded = np.ptp(task.elevation) < _STEEPEST_BOUNDED_WALK * costs.cell_size
-        per_cell, per_rise = WALKING_PACE * per_cell, WALKING_PACE * WALKING_STEEPNESS * bounded
-    return kernels.Bound(per_cell * friction, float(per_rise * friction))
+    size = costs.cell_size * friction
+    if not costs.walking:
+        return kernels.Bound(size, size * costs.per_slope + friction * costs.per_climb, 0.0)
+    if np.ptp(task.elevation) > _STEEPEST_BOUNDED_WALK * costs.cell_size:
+        return kernels.Bound(WALKING_PACE * size, 0.0, 0.0)
+    # Walking time is convex in the slope, so it lies above its tangent on level ground.
+    level_pace = float(move_cost(costs, 1.0, 0.0, 0.0)) / costs.cell_size
+    per_rise = level_pace * WALKING_STEEPNESS * friction
+    return kernels.Bound(WALKING_PACE * size, per_rise, (level_pace - WALKING_PACE) * size)
 
 
 def _no_tolls(task: Task) -> Floats:

@@ -1,0 +1,9 @@
+method_name: lines
+family: classical
+architecture: line
+route_kind: polyline
+dataset_path: tasks
+resolution: 10
+split: test
+n_samples: null
+cost_model: tobler
