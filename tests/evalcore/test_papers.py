@@ -38,4 +38,5 @@ def test_csv_gives_figures_in_full():
 def test_latex_is_a_table_with_a_caption():
     text = paper_table(RANKINGS, format="latex")
     assert r"\caption{Brackets hold 95\% intervals" in text
+    assert r"system & \shortstack[r]{" in text
     assert r"=old\_1 & 0.250 {[}0.112, 0.469{]} b & - \\" in text

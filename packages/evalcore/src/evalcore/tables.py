@@ -6,6 +6,7 @@ Cells hold text as users typed it. Each form escapes them, so that a name stays 
 import csv
 import io
 import re
+import textwrap
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -97,12 +98,13 @@ class Table:
         return text.getvalue().removesuffix("\n")
 
     def latex(self) -> str:
-        """A `tabular` with the rules of the booktabs package."""
+        """A `tabular` with the rules of the booktabs package. Long titles take several lines."""
         aligns = "".join("r" if n in self.right else "l" for n in range(len(self.header)))
-        header, *rows = (
-            " & ".join(_latex_cell(cell, n in self.right) for n, cell in enumerate(row)) + r" \\"
-            for row in (self.header, *self.rows)
+        cells = (
+            [_latex_cell(cell, n in self.right) for n, cell in enumerate(row)] for row in self.rows
         )
+        titles = map(_latex_title, self.header, aligns)
+        header, *rows = (" & ".join(row) + r" \\" for row in (titles, *cells))
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
         return "\n".join([rf"\begin{{tabular}}{{{aligns}}}", *body, r"\end{tabular}"])
 
@@ -180,6 +182,12 @@ def _width(text: str) -> int:
 def _markdown_cell(cell: Cell) -> str:
     text = markdown_text(_text(cell))
     return f"**{text}**" if isinstance(cell, Bold) else text
+
+
+def _latex_title(title: str, align: str) -> str:
+    lines = [latex_text(line) for line in textwrap.wrap(title, 20, break_long_words=False)]
+    stack = r"\\".join(lines)
+    return rf"\shortstack[{align}]{{{stack}}}" if len(lines) > 1 else stack
 
 
 def _latex_cell(cell: Cell, is_figure: bool) -> str:

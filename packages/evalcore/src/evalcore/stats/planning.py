@@ -24,7 +24,10 @@ def plan_trials(
     (198, 0.802)
     """
     if not 0 < drop <= rate <= 1:
-        raise ValueError(f"need 0 < drop <= rate <= 1; got a rate of {rate} and a drop of {drop}")
+        raise ValueError(
+            "the rate must be a fraction such as 0.9, and the drop a positive part of it; "
+            f"got a rate of {rate:g} and a drop of {drop:g}"
+        )
     if not 0 < power < 1:
         raise ValueError(f"power must lie strictly between 0 and 1; got {power}")
     lost, won = rate * (1 - rate + drop), (1 - rate) * (rate - drop)
