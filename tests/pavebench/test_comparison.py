@@ -202,7 +202,7 @@ def test_the_files_of_a_failed_gate(files, tmp_path):
     assert main(command.split()) == 1
     assert "FAIL: 1 of 1" in (tmp_path / "c.md").read_text(encoding="utf-8")
     assert ElementTree.parse("c.xml").getroot().get("failures") == "1"
-    text = rendered_text("c.html", min_pictures=9, width=380)
+    text = rendered_text("c.html", min_pictures=7, width=380)
     assert (
         text.index("FAIL") < text.index("A: lot") < text.index("B: lot") < text.index("1 to 24 of")
     )

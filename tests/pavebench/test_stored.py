@@ -1,4 +1,4 @@
-"""Files as release 1.0.0 wrote them. Every later release must open them whole; never edit them."""
+"""Files as releases wrote them. Every later release must open them whole; never edit them."""
 
 import msgspec
 import pytest
@@ -77,3 +77,18 @@ def test_a_newer_version_is_refused_by_name(name, load, tmp_path):
     (tmp_path / name).write_text(newer, encoding="utf-8")
     with pytest.raises(pavebench.InputError, match="version 3 is newer"):
         load(tmp_path / name)
+
+
+def test_the_files_of_version_2_open_and_score_as_they_did():
+    folder = STORED / "version-2"
+    stored = read_json(folder / "scores.json")
+    assert_holds(scores_record(pavebench.load_scores(folder / "scores.json")), stored)
+    scores = pavebench.score_manifest(
+        folder / "manifest.jsonl",
+        folder / "predictions.jsonl",
+        settings=pavebench.Settings(min_island_area_m2=1),
+    )
+    assert scores.provenance.fingerprints == stored.pop("provenance")["fingerprints"]
+    assert_holds(scores_record(scores), stored)
+    comparison = read_json(folder / "comparison.json")
+    assert_holds(msgspec.to_builtins(msgspec.convert(comparison, pavebench.Comparison)), comparison)

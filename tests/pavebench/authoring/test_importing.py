@@ -167,7 +167,7 @@ def test_it_says_what_it_kept_and_skipped(run):
         "Features, pavement: asphalt (2), concrete (1)",
         "Features, left out: roof (1)",
         "Features, ignored: unsure (1)",
-        "Skipped files and folders that are not images (1): notes.txt",
+        "Skipped other files and folders among the images (1): notes.txt",
         "Skipped annotations that have no segmentation (1): 4",
         "Skipped images without labels (1): unlabelled.png",
         "Skipped COCO entries without an image (1): gone.png",

@@ -58,7 +58,11 @@ class ImageServer(BaseHTTPRequestHandler):
         x, y = low[0] + column * step, high[1] - row * step
         paved = (lot[0] < x) & (x < lot[2]) & (lot[1] < y) & (y < lot[3])
         content = io.BytesIO()
-        Image.fromarray(paved[1:] if mode == "wrong_size" else paved).save(content, "PNG")
+        picture = Image.fromarray(paved[1:] if mode == "wrong_size" else paved)
+        if mode in ("half_covered", "not_covered"):
+            picture = picture.convert("RGB")
+            picture.putalpha(Image.fromarray((x > -93.1005) & (mode == "half_covered")))
+        picture.save(content, "PNG")
         self.server.png = content.getvalue()
         extent = dict(zip(("xmin", "ymin", "xmax", "ymax"), (*low, *high), strict=True))
         return {
@@ -164,6 +168,16 @@ def test_a_failure_leaves_an_earlier_case_whole(server, tmp_path):
     with pytest.raises(InputError):
         build(tmp_path, server.url, export_gsd=0.3)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_what_the_server_leaves_transparent_is_ignored(server, tmp_path):
+    server.mode = "not_covered"
+    with pytest.raises(pavebench.InputError, match="whole image is transparent"):
+        build(tmp_path, server.url)
+    server.mode = "half_covered"
+    case = pavebench.load_case(build(tmp_path, server.url), allow_guide=True)
+    assert case.ignored.area == pytest.approx(case.width * case.height / 2, rel=0.01)
+    assert case.counted_click is not None
 
 
 def test_the_longer_side_is_capped(server, tmp_path):

@@ -77,3 +77,11 @@ def test_a_folder_that_names_no_single_answer(names, cause, tmp_path):
         samples.write_png(tmp_path / name, samples.gold_mask())
     with pytest.raises(InputError, match=cause):
         pavebench.predictions_from_masks(tmp_path, tmp_path / "p.jsonl", track="pure_segmentation")
+
+
+def test_a_vrt_beside_its_mask_is_no_second_mask(tmp_path):
+    np.save(tmp_path / "lot.npy", np.ones((2, 2)))
+    (tmp_path / "lot.vrt").write_text("")
+    assert (
+        pavebench.predictions_from_masks(tmp_path, tmp_path / "p.jsonl", track="vlm_polygon") == 1
+    )

@@ -13,7 +13,7 @@ MAX_PIXELS = 13_000**2
 MAX_MOSAIC_PIXELS = MAX_IMAGE_SIDE**2
 """A raster that is read window by window."""
 MAX_MOSAIC_BYTES = 2**36
-"""The file of such a raster, or of a vector layer that is not text."""
+"""The largest file whose content enters a submission's fingerprint."""
 MAX_LAYER_FEATURES = 1_000_000
 """Features of a vector layer, or annotations of a COCO file."""
 MAX_LAYER_VERTICES = 20_000_000

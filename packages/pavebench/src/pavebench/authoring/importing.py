@@ -312,7 +312,7 @@ def _image_files(source: Path, labels: Path, tally: Tally) -> list[Path]:
     if not source.is_dir():
         return [source]
     files = files_by_stem(source, IMAGE_SUFFIXES, "image")
-    tally.skipped["files and folders that are not images"] += sorted(
+    tally.skipped["other files and folders among the images"] += sorted(
         each.name
         for each in source.iterdir()
         if files.get(each.stem) != each

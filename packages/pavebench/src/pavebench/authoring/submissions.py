@@ -22,6 +22,8 @@ from pavebench.records.settings import (
     Track,
 )
 
+_COPIES = (".vrt", ".jp2", ".ppm")  # these yield to another file of their name, as in release 1.0
+
 
 def predictions_from_masks(
     folder: PathLike,
@@ -73,13 +75,15 @@ def files_by_stem(folder: Path, suffixes: Sequence[str], noun: str) -> dict[str,
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     files: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=lambda each: (each.suffix.lower() in _COPIES, each)):
         is_wanted = path.suffix.lower() in suffixes and not path.name.startswith(".")
+        if path.suffix.lower() in _COPIES and path.stem in files:
+            continue
         if is_wanted and (first := files.setdefault(path.stem, path)) != path:
             raise InputError(f"{folder}: {first.name} and {path.name} are {noun}s of the same case")
     if not files:
         raise InputError(f"{folder}: no {noun}s; their names must end in {', '.join(suffixes)}")
-    return files
+    return dict(sorted(files.items(), key=lambda each: each[1]))
 
 
 def _timings_for(masks: dict[str, Path], path: Path) -> dict[str, Timing]:

@@ -127,7 +127,9 @@ def case_from_geotiff(
     class_field: options.ClassField = None,
     layer: options.Layer = None,
     outline_crs: options.OutlineCrs = None,
-    margin: Annotated[float | None, Option(help="Crop to this many metres round it.")] = None,
+    margin: Annotated[
+        float | None, Option(help="Crop to this many metres round the outline.")
+    ] = None,
     click: options.Clicks = None,
     split: options.Split = "dev",
     imagery_config: options.ImageryConfig = None,
@@ -137,7 +139,7 @@ def case_from_geotiff(
     vintage: options.Vintage = None,
     redistributable: options.Redistributable = False,
 ) -> None:
-    """Make a case from a local orthophoto and an outline."""
+    """Make a case from an orthophoto and outline."""
     _protect_sources(out_dir, "gold", manifest, image, outline, scope, imagery_config)
     flags = pavebench.ImagerySource(
         name=imagery_name or image.name,
@@ -183,7 +185,7 @@ def case_from_propaving(
     vintage: options.Vintage = None,
     redistributable: options.Redistributable = False,
 ) -> None:
-    """Make a case from a ProPaving fixture and an image server."""
+    """Make a case from a ProPaving fixture. Its image comes from an image server."""
     _protect_sources(out_dir, "gold", manifest, fixture, imagery_config)
     flags = pavebench.ImagerySource(
         name=imagery_name,
@@ -212,7 +214,7 @@ def case_from_trace(
     trace: Annotated[Path, Option(help="A GeoJSON file; its first feature is used.")],
     case_id: options.CaseId,
     image_width: Annotated[int, Option(help="The traced image's width in pixels.")],
-    image_height: Annotated[int, Option(help="Its height.")],
+    image_height: Annotated[int, Option(help="The traced image's height in pixels.")],
     out_dir: options.OutDir,
     manifest: options.ListIn = None,
     click: options.Clicks = None,
@@ -248,7 +250,7 @@ def review(
     reviewer: Annotated[str, Option(help="Who checked it; --accept records this.")] = "",
     private: options.Private = False,
 ) -> None:
-    """Draw a case's outline over its image, or accept it as gold."""
+    """Draw a case, or accept it as gold."""
     if accept:
         pavebench.accept_case(case, reviewer=reviewer, private=private)
         console.print_result(f"Marked {case} as reviewed {'private ' * private}gold")

@@ -25,7 +25,7 @@ def demo(
     context: typer.Context,
     output: Annotated[Path, typer.Option(help="The folder to write.")] = Path("pavebench-demo"),
 ) -> None:
-    """Generate a small dataset, score three systems and write a report."""
+    """Try the commands on a generated dataset."""
     from pavebench.demo.folder import NOTICE, TOP_LEVEL, write_demo
 
     root = context.find_root().command

@@ -21,7 +21,7 @@ Html = Annotated[Path | None, Option("--html", help="Also write the leaderboard 
 AllowGuide = Annotated[
     bool, Option("--allow-guide", help="Also use cases that nobody has reviewed.")
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 Workers = Annotated[int | None, Option(min=1, help="The number of threads. By default up to 4.")]
 
 Repair = Annotated[bool, Option("--repair", help="Score invalid polygons as repaired. No badge.")]
@@ -66,10 +66,12 @@ CaseId = Annotated[str, Option("--case-id", help="The new case's name.")]
 OutDir = Annotated[Path, Option("--output", "--out-dir", help="The new case's folder.")]
 ListIn = Annotated[Path | None, Option("--manifest", help="A manifest to list the case in.")]
 Clicks = Annotated[
-    list[str] | None, Option("--click", metavar="X,Y", help="A click, in place of the default.")
+    list[str] | None, Option("--click", metavar="X,Y", help="A click, instead of the default one.")
 ]
 Split = Annotated[str, Option(help="The split, such as dev or test.")]
-ImageryConfig = Annotated[Path | None, Option(help="A JSON file that replaces the imagery flags.")]
+ImageryConfig = Annotated[
+    Path | None, Option(help="A JSON file to use instead of the imagery options.")
+]
 ImageryName = Annotated[str | None, Option(help="The imagery's name.")]
 NativeGsd = Annotated[float | None, Option(help="The source's resolution, in metres.")]
 ImageryLicense = Annotated[str | None, Option(help="The imagery's licence.")]

@@ -35,11 +35,11 @@ def report(
     predictions: options.Predictions,
     out: options.Output,
     manifest: Annotated[Path | None, typer.Option(help="The dataset that was scored.")] = None,
-    case: Annotated[Path | None, typer.Option(help="Or the one case that was.")] = None,
+    case: Annotated[Path | None, typer.Option(help="The one case that was scored.")] = None,
     worst: Annotated[int, typer.Option(min=0, help="How many rows of each kind to draw.")] = 6,
     case_file: options.CaseFile = None,
 ) -> None:
-    """Write an HTML page with the worst cases over their imagery."""
+    """Write an HTML report with the worst cases."""
     from pavebench.reporting.tables import case_rows
 
     inputs = scores, case, case and case / "metadata.json"
@@ -81,7 +81,7 @@ def leaderboard(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Rank scored runs, as Markdown or, to a .html file, as a page."""
+    """Rank systems that are already scored. Writes Markdown, or a page for a .html name."""
     for page in (out, html):
         protect_inputs(page, listings=[runs])
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)

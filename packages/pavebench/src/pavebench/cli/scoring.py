@@ -149,7 +149,7 @@ def score_runs(
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score every run of a runs file, then write the leaderboard."""
+    """Score several systems, and rank them."""
     for page in (out, html):
         protect_inputs(page, listings=[manifest, runs])
     resampling = Resampling(confidence=confidence, resamples=resamples, seed=seed)

@@ -70,7 +70,7 @@ def run(
     class_id: options.ClassIds = None,
     threshold: options.Threshold = None,
 ) -> None:
-    """Run your model on a dataset, and measure its latency."""
+    """Run your model on a dataset, and time it."""
     protect_inputs(out, listings=[manifest])
     with console.progress("Running") as progress:
         lines = pavebench.run_model(

@@ -20,7 +20,7 @@ from pavebench.scoring.metrics import Kind, Metric, compared_metrics
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_CHARTED, _DRAWN = 12, 4
+_CHARTED, _DRAWN = 12, 3
 _KINDS: tuple[Kind, ...] = ("area", "stalls")
 
 
