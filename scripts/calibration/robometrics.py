@@ -1,4 +1,4 @@
-"""robometrics' scenarios: rates, means, groups, slices, repeated looks, letters and SLAM runs."""
+"""robometrics' scenarios: rates, means, groups, slices, repeated looks and letters."""
 
 import math
 from functools import partial

@@ -100,6 +100,13 @@ def test_unpaired_samples_cannot_leave_the_mean_unnoticed(after, failure):
     assert failure in gate.checks[0].failures[0]
 
 
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
+def test_unpaired_trials_that_never_collided_against_some_that_do():
+    never, always = (result_of([value] * 6, higher=True) for value in (np.inf, 3))
+    finite, infinite = compare_unpaired(never, always, tolerances={"ade": 0}).checks
+    assert (finite.outcome, infinite.outcome) == ("within_tolerance", "worse")
+
+
 def test_a_task_that_the_candidate_dropped_fails_its_slice():
     before, after = (evaluate_episodes(trials(4, len(t), task=t)) for t in ("aaabbb", "aaaa"))
     with pytest.warns(InputWarning) as caught:

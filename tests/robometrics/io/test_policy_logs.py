@@ -41,6 +41,9 @@ def test_lerobot_files_are_training_runs(tmp_path):
     assert (result.samples.ids[-1], result.samples.groups) == ("1/suite/1/1", tuple("00001111"))
     across = result.get("success_rate").metadata["across_tasks"]
     assert across["profile"] == {"tau": [0, 0.5, 1], "share_above": [0.75, 0.25, 0]}
+    assert evaluate_episodes(files, group_by="seed").samples.groups == result.samples.groups
+    with pytest.raises(InputError, match="no column named seed"):
+        evaluate_episodes(files[0], group_by="seed")
     with pytest.raises(InputError, match="given twice"):
         evaluate_episodes(files[:1] * 2)
     with pytest.raises(InputError, match="its metrics are reward"):
@@ -109,6 +112,8 @@ def test_matrices_give_the_interquartile_mean_and_the_probability_of_improvement
     assert probability_of_improvement(before, after, "score", False) == pytest.approx(1 - 0.375)
     np.save("c.npy", [[0, 1, 3, 4], [6, 11, 20, 99]])
     assert evaluate_episodes("c.npy").get("score").metadata["across_tasks"]["iqm"] == 6
+    with pytest.raises(InputError, match="give only that file"):
+        evaluate_episodes(["a.npy", "b.npy"])
     assert before.provenance.format_version == 1  # so that release 1.0 opens it
     assert "too narrow" in run("evaluate --episodes a.npy --output r.json").out
 

@@ -154,7 +154,7 @@ def test_a_stored_benchmark_opens_whole():
 
 
 def test_posyaw_turns_about_z_alone():
-    line = np.outer(np.arange(5.0), [1, 0, 0.1])
+    line = np.outer(np.arange(5.0), [1, 2, 0.1])
     turned = Rotation.from_euler("z", 2).apply(line) + 7
     assert ape(Poses(line), Poses(turned), align="posyaw").get("ape_max").value < 1e-12
     tilted = Poses(line * [1, 1, -1])
@@ -211,6 +211,17 @@ def test_nan_rows_of_an_estimate_are_unmatched(format, tmp_path):
     with pytest.warns(InputWarning, match="skipped 2 of 10 rows"):
         result = ape(truth, load_poses(saved(tmp_path, "b.txt", text_of(rows)), format))
     assert (result.get("ape_max").value, result.get("matched_share").value) == (0, 0.8)
+
+
+def test_all_pairs_start_at_every_pose():
+    poses = Poses(np.arange(18.0).reshape(6, 3))
+    result = rpe(poses, poses, relation="point_distance", delta=2, all_pairs=True)
+    assert result.metadata["odometry"]["scored"] == 4
+
+
+def test_a_single_pose_that_matches_nothing_is_bad_input():
+    with pytest.raises(InputError, match="the clocks differ"):
+        ape(Poses(np.eye(3), times=[0, 1, 2]), Poses([[0, 0, 0]], times=[9]))
 
 
 def test_timed_poses_with_nan_rows_are_not_paired_by_line():

@@ -217,3 +217,8 @@ def test_brier_probabilities():
 def test_a_horizon_must_fall_on_a_step(dt, message):
     with pytest.raises(ValueError, match=message):
         variants.l2_at(LINE, LINE, dt, horizon=1)
+
+
+def test_trajnet_takes_three_modes_by_default():
+    modes, truth = [[[0, error]] for error in (4, 3, 2, 1)], [[0, 0]]
+    assert variants.trajnet_topk_fde(modes, truth) == variants.trajnet_topk_ade(modes, truth) == 2
