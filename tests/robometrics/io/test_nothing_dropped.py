@@ -72,7 +72,8 @@ def test_the_roles_of_columns_are_printed_and_stored(score):
     _, done = score("ID,Task,Success,note,row / a,x,1,,1 / b,x,0,,2")
     roles = {"id": ["ID"], "metrics": ["Success"], "labels": ["Task"], "ignored": ["note", "row"]}
     assert EvaluationResult.load("r.json").metadata["columns"] == {"episodes": roles}
-    assert "id: ID; metrics: Success; labels: Task; ignored: note, row)." in done.out
+    assert "id: ID; metrics: Success; labels: Task)." in done.out
+    assert "ignored columns: note, row" in done.err
 
 
 @pytest.mark.parametrize("name", ["agent_id", "Ped", "vehicleID", "Track-Id", "sample_id"])

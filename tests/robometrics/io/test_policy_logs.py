@@ -61,6 +61,9 @@ def test_stable_baselines(run):
     np.savez("e.npz", **EVALUATIONS)
     assert "at timestep 20" in run("evaluate --episodes e.npz --output r.json").out
     assert values(evaluate_episodes("e.npz")) == {"reward": 2.5, "length": 3}
+    assert (
+        "only these checkpoints" in run("compare r.json r.json --unpaired --tolerance reward=0").err
+    )
     Path("m.csv").write_text(MONITOR)
     assert values(evaluate_episodes("m.csv")) == {"reward": -2, "length": 6, "success_rate": 0.5}
     assert evaluate_episodes("m.csv", last=1, thresholds={"reward": 1}).strict_passed

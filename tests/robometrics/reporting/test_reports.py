@@ -46,6 +46,7 @@ def test_comparison_page_in_a_browser(compared, tmp_path):
     text = rendered_text(saved(tmp_path, "a.html", page), min_pictures=2 + 6)
     assert all(name in text for name in NAMES[:5])
     assert "FAIL" in text
+    assert "Average displacement error went from 0.1414 meters to 4.95 meters" in text
     assert "6 groups, paired by id" in text
 
 

@@ -110,15 +110,16 @@ def _report_columns(predicted: Dataset, truth: Dataset) -> dict[str, Roles]:
     own = {role: names for role, names in predicted.columns.items() if role != "labels"}
     labels = [name for name in predicted.columns.get("labels", ()) if name not in truth.labels]
     found = {
-        "gt": truth.columns,
+        "gt": merged_roles([truth.columns]),
         "pred": merged_roles([own, {"ignored": labels} if labels else {}]),
     }
     for dataset, roles in zip((truth, predicted), found.values(), strict=True):
         is_one = dataset.single or "id" not in roles
         advice = "; if it holds several trajectories, and not one, give --id-column" * is_one
         # Beside an id column, the index that pandas saves tells nothing more.
-        if is_one or not set(roles.get("ignored", ())) <= _PANDAS_INDEX:
-            warn_of_ignored(dataset.name, roles, advice)
+        if not is_one and "ignored" in roles and set(roles["ignored"]) <= _PANDAS_INDEX:
+            roles["index"] = roles.pop("ignored")
+        warn_of_ignored(dataset.name, roles, advice)
     return {side: roles for side, roles in found.items() if roles}
 
 

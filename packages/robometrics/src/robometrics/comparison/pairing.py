@@ -107,6 +107,13 @@ class Pairing:
                 "the samples have no ids, so they are paired by position; "
                 "if the trials are unrelated, use --unpaired"
             )
+        logs = str([side.metadata.get("layouts") for side in (self.baseline, self.candidate)])
+        from_training = "LeRobot" in logs or "Stable-Baselines3" in logs
+        if from_training and any(side.groups is None for side in self.samples):
+            yield (
+                "a result holds one training run, so the verdict covers only these checkpoints; "
+                "to compare the methods, give evaluate --episodes once per training seed"
+            )
         if self.paired_by == "none":
             tasks = [set(side.slices.get("task", ())) for side in self.samples]
             if all(tasks) and (odd := tasks[0] ^ tasks[1]):

@@ -25,7 +25,7 @@ COUNTER_NAME = re.compile(
 )
 
 Roles = Mapping[str, Sequence[str]]
-"""A table's columns by role: `id`, `time`, `values`, `metrics`, `labels` or `ignored`."""
+"""Columns by role: `id`, `time`, `values`, `metrics`, `labels`, `index` or `ignored`."""
 
 
 def is_identifier(name: str) -> bool:

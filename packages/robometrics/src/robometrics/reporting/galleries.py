@@ -99,7 +99,8 @@ def comparison_pictures(pairing: Pairing, paired: PairedResult) -> Iterator[Pict
     tested = [check for check in paired.checks if check.worsening and not check.of_infinities]
     for check in [check for check in tested if not check.slice][:_MOST_PICTURES]:
         title = check.title + (f" ({check.unit})" if check.unit not in ("", "ratio") else "")
-        if check.gated:
+        is_zero = check.baseline == check.candidate == 0  # such as no failed run on either side
+        if check.gated and not is_zero:
             rows = [each for each in tested if each.metric == check.metric]
             yield _interval_picture(title, rows)
         noun = sample_noun(pairing.baseline)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from evalcore.gates import Gate
 from evalcore.schemas import Estimate
 from evalcore.storage import write_text
 from evalcore.tables import Table, printable
@@ -157,13 +159,15 @@ def _tested_content(
         change = f"{labels[str(metric)]} went from {before} to {after}"
         captions.setdefault(str(sample), f"{sample}: {change}")
     named = baseline if baseline.samples and baseline.samples.ids else candidate
-    changes = [_change(check) for check in whole if check.gated][:_MOST_SENTENCES]
-    checks, findings = gate.table(), gate.findings()
-    failed = sum(bool(check.failures) for check in paired.checks)
+    failed = [check for check in paired.checks if check.failures]
+    passed = [check for check in whole if check.gated and not check.failures]
+    checks = gate.table()
     return {
         "passed": paired.passed,
         "headline": f"{gate.headline()} {verdicts.advice(paired)}".rstrip(),
-        "sentences": [*findings[:failed], *changes, *findings[failed:]],
+        "sentences": [
+            _change(check) for check in [*failed[:_MOST_TRACKS], *passed[:_MOST_SENTENCES]]
+        ],
         "notes": paired.warnings,
         "pictures": list(galleries.comparison_pictures(pairing, paired)),
         "tracks": list(galleries.sample_tracks(named, captions, truth, predicted)) if truth else [],
@@ -182,17 +186,30 @@ def _score(result: EvaluationResult, metric: MetricResult, interval: Estimate | 
     if metric.threshold is not None:
         verdict = "passes" if metric.passed else "fails"
         parts.append(f"it {verdict} its threshold of {_amount(metric.threshold, metric.unit)}")
-    return f"{tables.label_of(result, metric)}: {'; '.join(filter(None, parts))}."
+    return _capitalised(f"{tables.label_of(result, metric)}: {'; '.join(filter(None, parts))}.")
 
 
 def _change(check: Check) -> str:
+    """One check's figures, and then why it fails, or what would decide it."""
     before, after = (_amount(value, check.unit) for value in (check.baseline, check.candidate))
-    outcome = {
-        Outcome.UNDECIDED: "The data do not decide whether the candidate is worse",
-        Outcome.WITHIN_TOLERANCE: "Any worsening is within the tolerance",
-    }.get(check.outcome, f"The candidate is {check.outcome.words}, beyond noise")
     direction = "higher" if check.higher_is_better else "lower"
-    return f"{check.title} went from {before} to {after} ({direction} is better). {outcome}."
+    outcome = {
+        Outcome.BETTER: "the candidate is better, beyond noise",
+        Outcome.WITHIN_TOLERANCE: "any worsening is within the tolerance",
+        Outcome.UNDECIDED: "the data do not decide whether the candidate is worse",
+    }
+    reasons = "; ".join(check.failures)
+    verdict = f"it fails: {reasons}" if reasons else outcome.get(check.outcome, check.outcome.words)
+    findings = Gate([replace(check, failures=())]).findings()
+    remarks = [finding.removeprefix(f"{check.title}: ") for finding in findings]
+    figures = f"{check.title} went from {before} to {after} ({direction} is better)."
+    return " ".join(map(_capitalised, [figures, f"{verdict}.", *remarks]))
+
+
+def _capitalised(sentence: str) -> str:
+    """A name such as `sum_reward` keeps its spelling."""
+    is_word = sentence.partition(" ")[0].rstrip(":").isalpha()
+    return sentence[:1].upper() + sentence[1:] if is_word else sentence
 
 
 def _amount(value: float | None, unit: str) -> str:

@@ -91,13 +91,13 @@ def part_table(result: EvaluationResult) -> Table | None:
 
 
 def result_notes(result: EvaluationResult) -> list[str]:
-    """What was read and matched."""
+    """What was read and matched. Ignored columns have had their warning."""
     facts, notes = result.metadata, []
     notes += [f"Read as {layout}." for layout in expect_list(facts.get("layouts", []), "layouts")]
     for source, roles in expect_object(facts.get("columns", {}), "columns").items():
         listed = (
             f"{role}: {', '.join(map(str, expect_list(roles[role], role)))}"
-            for role in ("id", "time", "values", "metrics", "labels", "ignored")
+            for role in ("id", "time", "values", "metrics", "labels", "index")
             if role in expect_object(roles, "columns")
         )
         notes.append(f"Columns of --{source} ({'; '.join(listed)}).")
