@@ -49,6 +49,6 @@ def test_a_torch_module_is_timed_in_eval_mode_and_left_as_it_was():
 
 def test_expansion_ratios():
     found = deployment.astar_expansions_ratio([1, 20, 40], [10, 10, 8])
-    assert found == pytest.approx({"median": 2, "p90": 4.4, "geomean": 1})
+    assert found == pytest.approx({"median": 2, "p90": 4.4, "geomean": 1, "n_valid": 3})
     with pytest.raises(ValueError, match="positive"):
         deployment.astar_expansions_ratio([1], [0])

@@ -134,7 +134,7 @@ def test_dominance_and_a_trade_off(tmp_path, task_folder, exact_run):
 
     [pair] = compared(run("failing", blind, crashes=True), exact_run)["pairs"]
     assert pair["decision"] == "pareto_dominant_b"
-    assert pair["sentence"].endswith("fixed, exact is better on all six metrics.")
+    assert pair["sentence"].endswith("test, exact is better on all six metrics.")
 
 
 def test_a_planner_with_no_valid_route(tmp_path, task_folder, exact_run):

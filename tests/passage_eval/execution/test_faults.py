@@ -20,7 +20,7 @@ FAULTS = {
     "exhausts_memory": ("oom", "MemoryError"),
     "stops_short": ("invalid_path", "not at the goal"),
     "malformed": ("invalid_path", "not a list of"),
-    "not_a_number": ("invalid_path", "the route"),
+    "not_a_number": ("invalid_path", "(nan, 0), is no whole cell"),
     "chatters_and_scribbles": ("ok", ""),
     "odd_notes": ("ok", ""),
 }

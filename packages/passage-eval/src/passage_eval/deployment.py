@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from passage_eval._aliases import also_named
 from passage_eval.scoring.regret import as_flags
 
 __all__ = [
@@ -56,6 +57,8 @@ class BenchmarkRecord:
         """The fields, by name."""
         return asdict(self)
 
+    as_dict = to_dict
+
 
 def benchmark_forward(
     model: Callable[..., Any],
@@ -64,15 +67,21 @@ def benchmark_forward(
     n_timed: int = 20,
     *,
     name: str = "forward",
+    device: str | None = None,
+    dtype: str | None = None,
     determinism_flag: str = "non_deterministic",
 ) -> BenchmarkRecord:
-    """Time a model on random input, whose first axis is the batch."""
-    runtime = _runtime(model)
+    """Time a model on random input, whose first axis is the batch.
+
+    A PyTorch model is first moved to `device` and cast to `dtype` (`fp32`, `fp16` or `bf16`).
+    """
+    runtime = _runtime(model, device, dtype)
     batch = runtime.as_input(np.random.default_rng(0).random(input_shape, dtype=np.float32))
     record = BenchmarkRecord(name, n_warmup, n_timed, len(batch), determinism_flag=determinism_flag)
     return _measure(record, model, [batch], runtime)
 
 
+@also_named(decoder_fn="fn")
 def benchmark_decoder(
     fn: Callable[..., Any],
     inputs: Sequence[Any],
@@ -89,6 +98,7 @@ def benchmark_decoder(
     )
 
 
+@also_named(decoder_fn="fn")
 def benchmark_end_to_end(
     model: Callable[..., Any],
     fn: Callable[..., Any],
@@ -97,16 +107,20 @@ def benchmark_end_to_end(
     n_timed: int = 20,
     *,
     name: str = "end_to_end",
+    device: str | None = None,
     determinism_flag: str = "non_deterministic",
 ) -> BenchmarkRecord:
     """Time `fn(model(x))` on each of `inputs` in turn, with the move to the model's device."""
-    runtime = _runtime(model)
+    runtime = _runtime(model, device, None)
     record = BenchmarkRecord(name, n_warmup, n_timed, determinism_flag=determinism_flag)
     return _measure(record, lambda item: fn(model(runtime.as_input(item))), inputs, runtime)
 
 
+@also_named(expansions_pred="pred", expansions_oracle="oracle")
 def astar_expansions_ratio(pred: ArrayLike, oracle: ArrayLike) -> dict[str, float]:
     """The `median`, `p90` and `geomean` over tasks of a decoder's expansions ÷ exact A*'s.
+
+    `n_valid` is the number of tasks.
 
     >>> astar_expansions_ratio([10, 40], [20, 20])["geomean"]
     1.0
@@ -119,9 +133,10 @@ def astar_expansions_ratio(pred: ArrayLike, oracle: ArrayLike) -> dict[str, floa
     ratios = spent / exact
     median, p90 = np.quantile(ratios, [0.5, 0.9]).tolist()
     geomean = math.exp(np.log(ratios).mean()) if ratios.all() else 0.0
-    return {"median": median, "p90": p90, "geomean": geomean}
+    return {"median": median, "p90": p90, "geomean": geomean, "n_valid": len(ratios)}
 
 
+@also_named(decoder_succeeded="succeeded", fallback_triggered="used_fallback")
 def decoder_recovery_rate(succeeded: ArrayLike, used_fallback: ArrayLike | None = None) -> float:
     """The share of all tasks that succeeded without a fallback.
 
@@ -187,9 +202,18 @@ class _TorchRuntime(_Runtime):
         return replace(record, device=str(self._device), params_M=millions, peak_gpu_mem_mib=peak)
 
 
-def _runtime(model: Any) -> _Runtime:
-    torch = sys.modules.get("torch")
-    return _TorchRuntime(model) if torch and isinstance(model, torch.nn.Module) else _Runtime()
+def _runtime(model: Any, device: str | None, dtype: str | None) -> _Runtime:
+    torch, types = (
+        sys.modules.get("torch"),
+        {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16"},
+    )
+    if dtype not in (None, *types):
+        raise ValueError(f"dtype must be one of {', '.join(types)}; got {dtype!r}")
+    if torch and isinstance(model, torch.nn.Module):
+        return _TorchRuntime(model.to(device=device, dtype=dtype and getattr(torch, types[dtype])))
+    if device not in (None, "cpu") or dtype not in (None, "fp32"):
+        raise ValueError("only a PyTorch model can be moved from cpu, or cast from fp32")
+    return _Runtime()
 
 
 def _measure(

@@ -62,9 +62,20 @@ class ReproducibilitySidecar(msgspec.Struct, kw_only=True, frozen=True):
         """The text that `write` stores."""
         return to_json(self.to_dict())
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Store as JSON, whole or not at all."""
+    def write(self, path: str | os.PathLike[str]) -> Path:
+        """Store as JSON, whole or not at all, and return the path."""
         write_json(path, self.to_dict())
+        return Path(path)
+
+    @classmethod
+    def from_dict(cls, payload: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. Keys that are no fields move into `extra`."""
+        check_format_version("sidecar", payload.get("format_version", 1), _FORMAT_VERSION)
+        known = {*cls.__struct_fields__, "format_version"}
+        unknown = {key: value for key, value in payload.items() if key not in known}
+        return msgspec.convert(
+            {**payload, "extra": {**(payload.get("extra") or {}), **unknown}}, cls
+        )
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:

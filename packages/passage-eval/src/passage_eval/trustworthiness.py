@@ -19,6 +19,7 @@ from evalcore.stats import (
     percentile_estimate,
     quantile,
 )
+from passage_eval._aliases import also_named
 from passage_eval.errors import InputError
 from passage_eval.records import Floats
 
@@ -49,7 +50,13 @@ class TrustworthinessAxis:
     n_samples: int
     extras: dict[str, Any] = field(default_factory=dict)
 
+    def as_dict(self) -> dict[str, Any]:
+        """One flat dict, with the name under `axis` and each extra as `extra_<key>`."""
+        own = {name: getattr(self, name) for name in ("metric", "value", "flag", "n_samples")}
+        return {"axis": self.name, **own, **{f"extra_{k}": v for k, v in self.extras.items()}}
 
+
+@also_named(cost_regret_p90_per_seed="p90_per_seed", cv_threshold="threshold")
 def stability_cv(p90_per_seed: ArrayLike, *, threshold: float = 0.25) -> TrustworthinessAxis:
     """Stab: the spread of p90 regret over training seeds, as population std ÷ mean.
 
@@ -70,6 +77,7 @@ def stability_cv(p90_per_seed: ArrayLike, *, threshold: float = 0.25) -> Trustwo
     )
 
 
+@also_named(holdout_per_sample="holdout", matched_random_per_sample="matched_random")
 def geographic_generalisation(
     holdout: ArrayLike,
     matched_random: ArrayLike,
@@ -105,6 +113,7 @@ def geographic_generalisation(
     )
 
 
+@also_named(metric_per_sample="metric", stratifier_per_sample="stratifier")
 def odd_boundary_delta(
     metric: ArrayLike,
     stratifier: ArrayLike,
@@ -112,6 +121,7 @@ def odd_boundary_delta(
     *,
     higher_is_better: bool = False,
     metric_name: str = "cost_regret_mean",
+    stratifier_name: str = "obstacle_coverage",
     blocks: ArrayLike | None = None,
     confidence: float = 0.95,
     resamples: int = 2000,
@@ -138,22 +148,33 @@ def odd_boundary_delta(
     )
     value = float(values[extreme].mean() - values.mean())
     extras = {"threshold": threshold, "n_boundary": int(extreme.sum())} | _described(interval)
+    extras["stratifier"] = stratifier_name
     worse = _is_worse(value, values, higher_is_better)
     return TrustworthinessAxis("ODDe", metric_name, value, worse, len(values), extras)
 
 
-def oracle_relative_efficiency(planner_ms: ArrayLike, oracle_ms: ArrayLike) -> TrustworthinessAxis:
+@also_named(planner_latency_ms_per_sample="planner_ms", oracle_latency_ms_per_sample="oracle_ms")
+def oracle_relative_efficiency(
+    planner_ms: ArrayLike, oracle_ms: ArrayLike, *, speedup_threshold: float = 1.0
+) -> TrustworthinessAxis:
     """Eff: exact A*'s median latency ÷ the planner's. Below 1, the planner is the slower.
+
+    Each argument is one latency or many. A value below `speedup_threshold` is flagged.
 
     >>> oracle_relative_efficiency([4, 5, 9], [12, 16, 40]).value
     3.2
     """
-    planner, oracle = _finite(planner_ms, "planner_ms"), _finite(oracle_ms, "oracle_ms")
+    planner, oracle = (
+        _finite(np.atleast_1d(planner_ms), "planner_ms"),
+        _finite(np.atleast_1d(oracle_ms), "oracle_ms"),
+    )
     medians = {"planner_p50_ms": quantile(planner, 0.5), "oracle_p50_ms": quantile(oracle, 0.5)}
     if min(medians.values()) <= 0:
         raise InputError("latencies must be positive")
     value = medians["oracle_p50_ms"] / medians["planner_p50_ms"]
-    return TrustworthinessAxis("Eff", "latency_p50_ratio", value, value < 1, len(planner), medians)
+    return TrustworthinessAxis(
+        "Eff", "latency_p50_ratio", value, value < speedup_threshold, len(planner), medians
+    )
 
 
 def _finite(values: ArrayLike, name: str) -> Floats:

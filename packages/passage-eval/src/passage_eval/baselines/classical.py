@@ -21,6 +21,8 @@ from passage_eval.records.moves import neighbour_finder
 class CanonicalAStarPlanner(Baseline):
     """Exact A*, within the request's budget. Its regret is 0."""
 
+    name = "canonical_exact_astar"
+
     def __init__(self) -> None:
         compile_exact_search()
 
@@ -32,9 +34,13 @@ class CanonicalAStarPlanner(Baseline):
 class AStarPlanner(CanonicalAStarPlanner):
     """Exact A*, under the name that goes with `predict_path`."""
 
+    name = "astar_classical"
+
 
 class BoundedExactPlanner(Baseline):
     """Dijkstra's search, which gives up after `max_expansions` or the request's own budget."""
+
+    name = "bounded_exact_dijkstra_prototype"
 
     def __init__(self, max_expansions: int = 10_000) -> None:
         BudgetSpec(max_expansions=max_expansions)
@@ -50,6 +56,8 @@ class BoundedExactPlanner(Baseline):
 
 class GreedyToGoalPlanner(Baseline):
     """Steps to the unvisited neighbour nearest the goal, by legal moves. It ignores costs."""
+
+    name = "greedy_classical"
 
     def plan(self, request: PlanRequest) -> PlanResult:
         """The walk; `no_path` if it gets stuck or takes 8 (H + W) steps."""
@@ -70,6 +78,8 @@ class RandomPolicyPlanner(Baseline):
     A route depends on `seed` and the task, not on which tasks came before. Without a seed, one is
     drawn from numpy's global generator, which a run seeds.
     """
+
+    name = "random_policy_harness"
 
     def __init__(self, seed: int | None = None, max_steps: int = 32) -> None:
         if max_steps < 0 or (seed is not None and seed < 0):

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from passage_eval.records import Cell, Cells, PlannerOutput, PlanRequest, PlanResult, Scene
+from passage_eval.records.scene import one_at_a_time
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import Limits, Solution, solve
 from passage_eval.search.best_first import best_first
@@ -17,6 +18,9 @@ _STATUSES = {"exact": "ok", "no_path": "no_path", "censored": "budget_exhausted"
 
 class Baseline(ABC):
     """A planner that offers both `plan` and `predict_path`."""
+
+    name = "planner"
+    predict_paths = one_at_a_time
 
     @abstractmethod
     def plan(self, request: PlanRequest) -> PlanResult:

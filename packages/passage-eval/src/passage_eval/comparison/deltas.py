@@ -1,5 +1,6 @@
 """The difference between two planners' aggregates, with its interval from shared draws."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -56,6 +57,20 @@ class BootstrapDelta:
     def favours_a(self) -> bool:
         """Whether the interval lies strictly on the side where A is better."""
         return self.ci_low > 0 if self.higher_is_better else self.ci_high < 0
+
+    def two_sided_p_value(self, draws: ArrayLike | None = None) -> float:
+        """Twice the smaller tail of the draws or, without them, of a normal fit to the interval.
+
+        This is no valid test, because the draws do not come from a world with no difference.
+        Use `block_randomization_p_values`, or the `checks` of `compare_primary_metrics`.
+        """
+        if draws is None:
+            error = (self.ci_high - self.ci_low) / 2 / 1.959964
+            return math.erfc(abs(self.delta) / (error * math.sqrt(2))) if error > 0 else math.nan
+        drawn = np.asarray(draws, dtype=np.float64)
+        if not (drawn.size and np.isfinite(drawn).all()):
+            return math.nan
+        return min(1.0, 2 * float(min((drawn <= 0).mean(), (drawn >= 0).mean())))
 
 
 class Aggregates(NamedTuple):

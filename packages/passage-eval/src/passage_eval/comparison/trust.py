@@ -1,7 +1,5 @@
 """The trustworthiness axes of a scored run."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from passage_eval import trustworthiness as axes
@@ -41,8 +39,10 @@ def _boundary_axes(run: ScoredRun) -> list[axes.TrustworthinessAxis]:
     blocks = run.block_ids if run.blocks else None
     found = []
     for name, column in AXIS_COLUMNS.items():
-        axis = axes.odd_boundary_delta(_regret(run), run.seeds[0].tasks[column], blocks=blocks)
-        found.append(replace(axis, extras={**axis.extras, "stratifier": name}))
+        strata = run.seeds[0].tasks[column]
+        found.append(
+            axes.odd_boundary_delta(_regret(run), strata, stratifier_name=name, blocks=blocks)
+        )
     return found
 
 

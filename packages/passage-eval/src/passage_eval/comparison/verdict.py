@@ -24,7 +24,7 @@ from passage_eval.errors import InputError
 from passage_eval.io.folders import seed_name
 from passage_eval.scoring.metrics import PRIMARY
 
-_PROTOCOL = "By PASSAGE's protocol, which takes the trained planners as fixed,"
+_PROTOCOL = "By PASSAGE's protocol, which is a separate test,"
 
 
 def judge_pair(

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from passage_eval._aliases import also_named
 from passage_eval.records import Cell, Floats, GraphSpec, Mask, Task
 from passage_eval.records.grids import NEIGHBOURS, as_free_cell, as_heights, as_obstacles, as_plane
 from passage_eval.records.moves import move_costs
@@ -18,26 +19,29 @@ from passage_eval.records.moves import move_costs
 Move = tuple[int, int]
 
 
+@also_named(predicted_field="pred", oracle_field="oracle")
 def descent_direction_agreement(
     pred: ArrayLike,
     oracle: ArrayLike,
     reachable_mask: ArrayLike | None = None,
     *,
     goal: Cell | None = None,
+    obstacles: ArrayLike | None = None,
 ) -> float:
     """The share of cells whose lowest neighbour is the same in both fields.
 
-    The goal, by default the lowest cell of `oracle`, is left out. Of tied neighbours, the first
-    in row-major order is the lowest.
+    The goal, by default the lowest cell of `oracle`, is left out, as are any `obstacles`. Of tied
+    neighbours, the first in row-major order is the lowest.
     """
     predicted, true, reachable = _fields(pred, oracle, reachable_mask)
     choice, _ = _lowest(_neighbour(predicted, move) for move in NEIGHBOURS)
     true_choice, lowest = _lowest(_neighbour(true, move) for move in NEIGHBOURS)
-    counted = reachable & np.isfinite(lowest)
+    counted = reachable & np.isfinite(lowest) & ~as_obstacles(obstacles, true.shape)
     counted[_goal(goal, true)] = False
     return _mean((choice == true_choice)[counted])
 
 
+@also_named(predicted_field="V")
 def bellman_residual_reachable(
     V: ArrayLike,
     cost_grid: ArrayLike | Task | GraphSpec | str,
@@ -70,6 +74,7 @@ def bellman_residual_reachable(
     return _mean(np.abs(values[counted] - best[counted])) / scale if scale else math.nan
 
 
+@also_named(predicted_field="pred", oracle_field="oracle")
 def local_ordinal_concordance(
     pred: ArrayLike,
     oracle: ArrayLike,
@@ -89,6 +94,7 @@ def local_ordinal_concordance(
     return _mean(np.concatenate(alike))
 
 
+@also_named(predicted_field="pred", oracle_field="oracle")
 def field_ssi_mae(
     pred: ArrayLike, oracle: ArrayLike, reachable_mask: ArrayLike | None = None
 ) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
+from passage_eval._aliases import also_named
 from passage_eval.records import Cell, Mask
 from passage_eval.records.grids import as_free_cell, as_plane
 
@@ -29,6 +30,7 @@ def mask_endpoints_in_same_component(mask: ArrayLike, start: Cell, goal: Cell) -
     return bool(pieces[first] and pieces[first] == pieces[last])
 
 
+@also_named(pred_mask="pred", gt_mask="gt")
 def boundary_f_score(pred: ArrayLike, gt: ArrayLike, tolerance: int = 1) -> float:
     """F1 of two masks, where a cell matches any within `tolerance` rows and columns.
 

@@ -30,8 +30,8 @@ _REMOTE_BATCH = 8
 _MOVES = NEIGHBOURS + KNIGHTS_MOVES
 
 
-class _Unqualified(Exception):
-    pass
+class Unqualified(InputError):
+    """A reference is not legal, or not optimal."""
 
 
 def qualify(
@@ -63,36 +63,41 @@ def qualify(
 
 def _qualify_batch(spec: RunSpec, batch: _Batch) -> list[QualifiedTask | str]:
     results: list[QualifiedTask | str] = []
+    independent = spec.reference_policy == INDEPENDENT_REFERENCE
     for scene, known in zip(*batch, strict=True):
         hashes = scene_fingerprint(scene), label_hash(scene)
         if known is not None and (known.input_hash, known.label_hash) == hashes:
             results.append(known)
             continue
         try:
-            cost, expansions, moves = _confirm(spec, scene)
+            cost, expansions, moves = confirm_reference(
+                scene, independent, spec.reference_max_expansions
+            )
             results.append(QualifiedTask(scene.sample_id, *hashes, cost, expansions, moves))
-        except _Unqualified as reason:
+        except Unqualified as reason:
             results.append(f"sample {scene.sample_id}: {reason}")
     return results
 
 
-def _confirm(spec: RunSpec, scene: Scene) -> tuple[float, int, str | None]:
+def confirm_reference(
+    scene: Scene, independent: bool = False, max_expansions: int | None = None
+) -> tuple[float, int, str | None]:
+    """The exact search's cost and expansions, and its route if that is to be the reference."""
     from passage_eval.search import solve  # late: a cached cohort never loads the kernel
 
-    independent = spec.reference_policy == INDEPENDENT_REFERENCE
     stored_cost = math.nan if independent else _stored_cost(scene)
-    solution = solve(scene, max_expansions=spec.reference_max_expansions)
+    solution = solve(scene, max_expansions=max_expansions)
     if solution.status == "censored":
-        raise _Unqualified(
+        raise Unqualified(
             f"the exact search needs more than reference_max_expansions "
-            f"({spec.reference_max_expansions}); raise it, or set it to null"
+            f"({max_expansions}); raise it, or set it to null"
         )
     if solution.status == "no_path":
-        raise _Unqualified("no route leads from the start to the goal")
+        raise Unqualified("no route leads from the start to the goal")
     if independent:
         return solution.cost, solution.expansions, as_moves(solution.path)
     if not scene.graph.same_cost(solution.cost, stored_cost):
-        raise _Unqualified(
+        raise Unqualified(
             f"the stored route costs {stored_cost:.12g}, but the optimum is {solution.cost:.12g}; "
             "was it made under another corner rule?"
         )
@@ -102,10 +107,10 @@ def _confirm(spec: RunSpec, scene: Scene) -> tuple[float, int, str | None]:
 def _stored_cost(scene: Scene) -> float:
     check = check_route(scene.oracle_path, scene)
     if check.cells is None or not check.valid:
-        raise _Unqualified(f"the stored reference is not legal: {check.problem}")
+        raise Unqualified(f"the stored reference is not legal: {check.problem}")
     cost = route_cost(check.cells, scene)
     if not scene.graph.same_cost(cost, scene.oracle_cost):
-        raise _Unqualified(
+        raise Unqualified(
             f"the stored cost is {scene.oracle_cost:.12g}, but the stored route costs {cost:.12g}"
         )
     return cost

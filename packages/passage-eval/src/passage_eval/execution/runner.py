@@ -4,18 +4,21 @@ import hashlib
 import itertools
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, overload
 
 from msgspec.structs import replace
 
 from evalcore.schemas import Hardware
+from passage_eval._aliases import also_named
 from passage_eval.errors import InputError
 from passage_eval.execution import manifests
+from passage_eval.execution.in_memory import RunArtifact, run_in_memory
 from passage_eval.execution.judging import Judge
 from passage_eval.execution.qualification import batches, qualify, spec_cohort
 from passage_eval.io import folders
@@ -26,22 +29,39 @@ from passage_eval.parallel import SILENT, Observer, map_ordered, map_unordered
 from passage_eval.planners.pool import PlannerPool
 from passage_eval.planners.process import Launch
 from passage_eval.planners.wire import RequestHeader
-from passage_eval.records import Scene
+from passage_eval.records import PlanRequest, Scene
 from passage_eval.records.runs import Failure, Manifest, RequestRecord
 from passage_eval.records.spec import RunSpec, SpecFile, SpecSource
 
 
+@overload
 def run_requests(
     spec: SpecSource,
     output: str | os.PathLike[str],
     *,
     resume: bool = False,
     executor: Executor | None = None,
-) -> list[Path]:
+) -> list[Path]: ...
+@overload
+def run_requests(spec: Any, output: Iterable[PlanRequest], **options: Any) -> RunArtifact: ...
+@also_named(planner="spec", requests="output")
+def run_requests(
+    spec: Any,
+    output: Any,
+    *,
+    resume: bool = False,
+    executor: Executor | None = None,
+    **options: Any,
+) -> list[Path] | RunArtifact:
     """Qualify a spec's tasks, run its planner on them, and return the seed folders.
 
     The planner lives in a process of its own. One that hangs, crashes or runs out of memory
     fails that request, and is started again for the next.
+
+    `run_requests(planner, requests)` is PASSAGE's form. It runs `PlanRequest`s in this process,
+    where a late answer is a timeout but is not stopped, and returns a `RunArtifact`. Its options
+    are `repeats=1`, `manifest=None`, `clock=time.perf_counter`, `synchronize=None` (called before
+    the timer starts and before it stops), `quality_repeat_index=0` and `series="warm"`.
 
     Args:
         spec: A YAML or JSON file, or a mapping with the same keys.
@@ -51,6 +71,11 @@ def run_requests(
         executor: Runs requests in parallel, which labels their latency as such. Workers on other
             machines must see the spec's folder and the dataset at the same paths.
     """
+    is_spec = isinstance(spec, str | os.PathLike | Mapping)
+    if options if is_spec else resume or executor:
+        raise TypeError("resume and executor go with a spec, and all other options with a planner")
+    if not is_spec:
+        return run_in_memory(spec, output, **options)
     return run_spec(load_spec(spec), Path(output), resume=resume, executor=executor)
 
 

@@ -2,22 +2,25 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from msgspec.structs import replace
 
 from evalcore.storage import to_jsonable
+from passage_eval._aliases import also_named
 from passage_eval.errors import InputError
+from passage_eval.execution.in_memory import RunArtifact, score_in_memory
 from passage_eval.execution.judging import check_answer
 from passage_eval.execution.qualification import label_hash, spec_cohort, with_qualified_reference
 from passage_eval.io import folders
 from passage_eval.io.dataset import Cohort, scene_fingerprint
-from passage_eval.io.predictions import write_per_sample_npz
+from passage_eval.io.predictions import PerSampleArrays, write_per_sample_npz
 from passage_eval.io.request_log import saved_requests
 from passage_eval.parallel import SILENT, Observer, map_ordered
 from passage_eval.pooling.tally import Tally
@@ -35,22 +38,44 @@ from passage_eval.records.spec import POLYLINE_RULE, RunSpec
 from passage_eval.scoring import RouteScore, scene_strata, score_route
 
 
+@overload
 def score_run_artifact(
     run: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,
     *,
     dataset_path: str | os.PathLike[str] | None = None,
-) -> dict[int | None, dict[str, Any]]:
+) -> dict[int | None, dict[str, Any]]: ...
+@overload
+def score_run_artifact(
+    run: RunArtifact, output: Iterable[Scene], **options: Any
+) -> tuple[dict[str, float | None], PerSampleArrays]: ...
+@also_named(artifact="run", scenes="output")
+def score_run_artifact(
+    run: Any,
+    output: Any = None,
+    *,
+    dataset_path: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Any:
     """Score a run's saved routes, and return each seed's `metrics.json` as a dict.
 
     The tasks are read again and checked against the run's hashes; legality and cost are
     recomputed. The planner is not imported, and need not exist any more.
+
+    `score_run_artifact(artifact, scenes)` is PASSAGE's form. It scores a `RunArtifact` against the
+    scenes that were run, in any order, and returns the metrics and one row of arrays per record.
+    An exact search confirms each reference, so `reference_store` is ignored. With
+    `require_qualified_reference=False`, the stored references are trusted.
 
     Args:
         run: A run's folder, or one of its seed folders.
         output: Copy the run to this empty folder and score the copy.
         dataset_path: Where the tasks are, if they or the run have moved.
     """
+    if dataset_path if isinstance(run, RunArtifact) else options:
+        raise TypeError("dataset_path goes with a folder, and all other options with a RunArtifact")
+    if isinstance(run, RunArtifact):
+        return score_in_memory(run, output, **options)
     scores = score_run(
         Path(run),
         None if output is None else Path(output),

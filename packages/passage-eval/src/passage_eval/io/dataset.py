@@ -21,7 +21,7 @@ from passage_eval.io.shards import (
     rows_per_batch,
 )
 from passage_eval.limits import MAX_SCENES, MAX_SIDE
-from passage_eval.records import Scene, canonical_cost_model
+from passage_eval.records import Scene, Task, canonical_cost_model
 
 _PLACEMENT_COLUMNS = [
     "metadata.index",
@@ -142,7 +142,7 @@ def open_cohort(
     return Cohort(entries, assign_blocks(footprints, block_rule), reader)
 
 
-def scene_fingerprint(scene: Scene) -> str:
+def scene_fingerprint(scene: Task) -> str:
     """A SHA-256 digest of the ordinary input: its id, grids, endpoints and graph."""
     friction = [] if scene.friction is None else [scene.friction]
     grids = fingerprint_arrays([scene.elevation, scene.obstacles, *friction])

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -197,7 +198,12 @@ def stored_rules(metadata: layout.Metadata) -> dict[str, Any]:
             stated.add(msgspec.convert(given, _StatedRules, strict=False))
     if len(stated) > 1:
         raise ValueError("its solvers disagree on the cell size, the moves or the slope limit")
-    return scene_rules(GraphSpec(**msgspec.structs.asdict(next(iter(stated), _StatedRules()))))
+    return _checked_rules(next(iter(stated), _StatedRules()))
+
+
+@lru_cache
+def _checked_rules(stated: _StatedRules) -> dict[str, Any]:
+    return scene_rules(GraphSpec(**msgspec.structs.asdict(stated)))
 
 
 def _unpacked(

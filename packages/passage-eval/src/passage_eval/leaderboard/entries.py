@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,8 +14,9 @@ from evalcore.storage import atomic_path, canonical_hash, to_json, to_jsonable, 
 from evalcore.tables import Table
 from passage_eval.errors import InputError
 from passage_eval.io.folders import PER_SAMPLE, seed_name
+from passage_eval.io.predictions import write_per_sample_npz
 from passage_eval.io.privacy import shareable
-from passage_eval.records import DEFAULT_RESULTS_ROOT
+from passage_eval.records import DEFAULT_RESULTS_ROOT, DEFAULT_SEEDS
 from passage_eval.records.runs import METRIC_CONTRACT
 from passage_eval.records.stored import Stored
 from passage_eval.scoring.metrics import PRIMARY_METRICS
@@ -72,20 +74,26 @@ class Submission(Result, frozen=True, kw_only=True):
     """One method's scores on one cohort and seed.
 
     It needs `method_name`, `family`, `architecture`, `resolution`, `cost_model`, `cost_weight`,
-    `split`, `seed` (None for no training seed), `n_samples` and `metrics`. It also takes
+    `split`, `n_samples` and `metrics`. It also takes `seed` (None for no training seed),
     `decoder_variant`, `task_variant`, `edge_accelerator`, `batch_size`, `dtype`,
     `latency_e2e_ms_p50`, `dataset_version`, `commit_sha`, `extra` and the following.
 
     Attributes:
         metrics: The six primary metrics, and any others.
         metric_contract: The rules that gave the metrics. A leaderboard holds only one.
+            `extra["metric_contract"]` takes its place.
         cohort_id: Names the tasks and references. Only entries with the same one are ranked
             against each other.
         latency_label: How the latency was measured.
         per_sample: A `per_sample.npz` to keep with the entry.
         sidecar: A sidecar to keep with the entry.
+        host: Accepted and never stored, like `user` and `package_version`.
     """
 
+    seed: int | None = DEFAULT_SEEDS[0]
+    host: str | None = None
+    user: str | None = None
+    package_version: str | None = None
     per_sample: str | os.PathLike[str] | None = None
     sidecar: ReproducibilitySidecar | None = None
 
@@ -97,11 +105,32 @@ class Entry(Stored, frozen=True, kw_only=True):
     result: Result
 
 
-def submit(submission: Submission, *, root: Root = DEFAULT_RESULTS_ROOT) -> Path:
+class Leaderboard(list[Row]):
+    """One dict per entry."""
+
+    @property
+    def df(self) -> Any:
+        """The rows as a DataFrame. It needs pandas, which passage-eval does not install."""
+        import pandas
+
+        return pandas.DataFrame(list(self))
+
+
+def submit(
+    submission: Submission,
+    *,
+    root: Root = DEFAULT_RESULTS_ROOT,
+    per_sample: Mapping[str, Any] | None = None,
+    sidecar: ReproducibilitySidecar | None = None,
+) -> Path:
     """Store a result, update `leaderboard.csv`, and return the entry's folder.
 
     It replaces the entry of the same method, decoder, accelerator, dtype, cohort and seed.
+    `per_sample`, a mapping of arrays, and `sidecar` are kept in place of the submission's own.
     """
+    contract = submission.extra.get("metric_contract", submission.metric_contract)
+    changes = {"metric_contract": str(contract), "sidecar": sidecar or submission.sidecar}
+    submission = msgspec.structs.replace(submission, **changes)
     fields = {name: getattr(submission, name) for name in Result.__struct_fields__}
     fields = to_jsonable(fields)
     result = msgspec.convert(fields | {"extra": shareable(fields["extra"])}, Result)
@@ -115,21 +144,21 @@ def submit(submission: Submission, *, root: Root = DEFAULT_RESULTS_ROOT) -> Path
     folder = Path(
         root, "entries", f"{slug(result.method_name)}-{key}-seed-{seed_name(result.seed)}"
     )
-    _store_artifacts(submission, folder)
+    _store_artifacts(submission, per_sample, folder)
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     Entry(provenance=Entry.stamp(), timestamp_utc=now, result=result).write(folder / _ENTRY)
     rebuild_leaderboard(root)
     return folder
 
 
-def load_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> list[Row]:
+def load_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> Leaderboard:
     """One dict for each entry, with the columns of `leaderboard.csv`."""
     entries = _entries(Path(root))
     if not entries:
         raise InputError(f"{root}: it holds no leaderboard entry; `bench` adds them")
     if len(contracts := {entry.result.metric_contract for entry in entries.values()}) > 1:
         raise InputError(f"{root}: its entries mix the contracts {', '.join(sorted(contracts))}")
-    return [_row(Path(root), folder, entry) for folder, entry in entries.items()]
+    return Leaderboard(_row(Path(root), folder, entry) for folder, entry in entries.items())
 
 
 def rebuild_leaderboard(root: Root = DEFAULT_RESULTS_ROOT) -> Path:
@@ -153,8 +182,12 @@ def _entries(root: Path) -> dict[Path, Entry]:
     return {path.parent: Entry.read(path) for path in sorted(root.glob(f"entries/*/{_ENTRY}"))}
 
 
-def _store_artifacts(submission: Submission, folder: Path) -> None:
-    if submission.per_sample is None:
+def _store_artifacts(
+    submission: Submission, arrays: Mapping[str, Any] | None, folder: Path
+) -> None:
+    if arrays is not None:
+        write_per_sample_npz(folder / PER_SAMPLE, arrays, submission.metric_contract)
+    elif submission.per_sample is None:
         (folder / PER_SAMPLE).unlink(missing_ok=True)
     else:
         with atomic_path(folder / PER_SAMPLE) as scratch:

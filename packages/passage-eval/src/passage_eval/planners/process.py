@@ -4,11 +4,14 @@ import os
 import shutil
 import sys
 import time
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, Self
+
+import numpy as np
 
 from evalcore.storage import fingerprint_file
 from passage_eval.errors import InputError
@@ -157,6 +160,8 @@ class PlannerProcess:
         total_ms, candidate_ms = round_trip_ms, None
         if self._launch.is_python:
             total_ms, candidate_ms = answer["total_wall_ms"], answer["candidate_wall_ms"]
+            if answer["route"] is not None:  # as bytes, which are far quicker than JSON numbers
+                answer["path"] = np.frombuffer(b64decode(answer["route"]), "<f8").reshape(-1, 2)
         try:
             result = wire.result_of(answer)
         except (ValueError, OverflowError) as error:

@@ -6,8 +6,6 @@ import os
 import random
 import sys
 import time
-import traceback
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import IO
@@ -16,14 +14,11 @@ import msgspec
 import numpy as np
 
 from passage_eval.planners import wire
-from passage_eval.planners.loading import Plan, load_planner, source_hashes
-from passage_eval.records import GraphSpec, PlanRequest, PlanResult
+from passage_eval.planners.loading import Plan, attempt, describe, load_planner, source_hashes
+from passage_eval.records import GraphSpec, PlanRequest
 from passage_eval.records.grids import encode_tensor
-from passage_eval.scoring import route_array
 
 _LARGE_BLOCK_BYTES = 1 << 24
-_CANCELLATIONS = ("KeyboardInterrupt", "CancelledError")
-_MEMORY_ERRORS = ("MemoryError", "OutOfMemoryError")
 
 
 def main(inference: str, inference_format: str, *folders: str) -> None:
@@ -39,7 +34,7 @@ def main(inference: str, inference_format: str, *folders: str) -> None:
         sys.path[:0] = folders
         plan = _build(inference, inference_format, start)
     except (Exception, SystemExit) as error:
-        _send(answers, {"ready": False, "reason": _describe(error)})
+        _send(answers, {"ready": False, "reason": describe(error)})
         return
     sources = source_hashes(inference, [Path(folder) for folder in folders])
     _send(answers, {"ready": True, "sources": sources})
@@ -101,46 +96,16 @@ def _answer(plan: Plan, header: wire.RequestHeader, grids: wire.Grids) -> wire.M
         deadline_monotonic=None if limit is None else began + limit / 1000,
     )
     called = time.perf_counter()
-    result, reason = _plan(plan, request)
+    result, reason = attempt(plan, request)
     ended = time.perf_counter()
     return wire.result_message(result) | {
         "sample_id": header.sample_id,
-        "path": "malformed" if result.path is None else result.path.tolist(),
+        "path": "malformed" if result.path is None else None,
+        "route": None if result.path is None else result.path.astype("<f8").tobytes(),
         "reason": reason,
         "total_wall_ms": (ended - began) * 1000,
         "candidate_wall_ms": (ended - called) * 1000,
     }
-
-
-def _plan(plan: Plan, request: PlanRequest) -> tuple[PlanResult, str]:
-    try:
-        result = plan(request)
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.cuda.is_initialized():
-            torch.cuda.synchronize()
-        # Inside the timer: a generator does its planning while it is being read.
-        return replace(result, path=route_array(result.path)), ""
-    except BaseException as error:
-        return PlanResult(np.empty((0, 2)), status=_status_of(error)), _describe(error)
-
-
-def _status_of(error: BaseException) -> str:
-    names = {kind.__name__ for kind in type(error).__mro__}
-    if not names.isdisjoint(_MEMORY_ERRORS):
-        return "oom"
-    return "runtime_error" if names.isdisjoint(_CANCELLATIONS) else "cancelled"
-
-
-def _describe(error: BaseException) -> str:
-    """The exception, and the last line outside the harness that it passed through."""
-    harness = str(Path(__file__).parents[1])
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((harness, "<")) and "importlib" not in frame.filename
-    ]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}".removesuffix(": ") + place
 
 
 def _send_answer(answers: IO[bytes], answer: wire.Message) -> None:

@@ -38,6 +38,45 @@ _CAUSES_KEPT = 20
 _OTHER_CAUSES = "other causes"
 
 
+def request_row(
+    scene: Scene,
+    strata: Mapping[str, float],
+    record: RequestRecord,
+    score: RouteScore,
+    *,
+    timed: bool,
+) -> dict[str, float | None]:
+    return {
+        "repeat_index": record.repeat_index,
+        "status": STATUSES.index(record.status),
+        **task_row(Attempt(score, scene, record)),
+        "fresh_process": record.fresh_process,
+        "latency_ms": record.total_wall_ms if timed else math.nan,
+        **strata,
+    }
+
+
+def stored_columns(
+    rows: Columns, sample_ids: NDArray[Any], blocks: NDArray[Any], quality_repeat: int
+) -> Columns:
+    """The arrays of `per_sample.npz`, from the columns of `request_row`."""
+    return {name: values for name, values in rows.items() if name not in _NOT_STORED} | {
+        "sample_id": sample_ids,
+        "cluster_id": blocks,
+        "status": np.array(STATUSES)[rows["status"]],
+        "quality_repeat_index": np.array(quality_repeat),
+        "primary_quality": rows["repeat_index"] == quality_repeat,
+        "reference_qualified": np.ones(len(sample_ids), np.bool_),
+    }
+
+
+def repeat_metrics(rows: Columns, repeat: int) -> dict[str, float | None]:
+    metrics = primary_metrics_from_arrays(
+        rows | {"primary_quality": rows["repeat_index"] == repeat}
+    )
+    return {name: None if math.isnan(value) else value for name, value in metrics.items()}
+
+
 class Tally:
     """Takes a series' requests by task, and within a task by repeat."""
 
@@ -64,14 +103,7 @@ class Tally:
         expected = (scene.sample_id, self._count % self._manifest.repeats, score.check.valid)
         if (record.sample_id, record.repeat_index, record.legal_path) != expected:
             raise InputError(f"sample {scene.sample_id}: its saved request does not fit its task")
-        values = {
-            "repeat_index": record.repeat_index,
-            "status": STATUSES.index(record.status),
-            **task_row(Attempt(score, scene, record)),
-            "fresh_process": record.fresh_process,
-            "latency_ms": record.total_wall_ms if self._timed else math.nan,
-            **strata,
-        }
+        values = request_row(scene, strata, record, score, timed=self._timed)
         if not self._count:
             types = [(name, _column_type(name, value)) for name, value in values.items()]
             self._rows = np.zeros(len(self._rows), types)
@@ -84,15 +116,12 @@ class Tally:
     def columns(self, sample_ids: Sequence[str], blocks: Sequence[str] | None) -> Columns:
         """The arrays of `per_sample.npz`. An unknown block is an empty `cluster_id`."""
         repeats = self._manifest.repeats
-        names = [name for name in self._rows.dtype.names or () if name not in _NOT_STORED]
-        return {name: self._rows[name] for name in names} | {
-            "sample_id": np.repeat(sample_ids, repeats),
-            "cluster_id": np.repeat(blocks or [""] * len(sample_ids), repeats),
-            "status": np.array(STATUSES)[self._rows["status"]],
-            "quality_repeat_index": np.array(self._quality_repeat),
-            "primary_quality": self._rows["repeat_index"] == self._quality_repeat,
-            "reference_qualified": np.ones(len(self._rows), np.bool_),
-        }
+        return stored_columns(
+            {name: self._rows[name] for name in self._rows.dtype.names or ()},
+            np.repeat(sample_ids, repeats),
+            np.repeat(blocks or [""] * len(sample_ids), repeats),
+            self._quality_repeat,
+        )
 
     @property
     def n_failed(self) -> int:
@@ -108,7 +137,10 @@ class Tally:
             seed=manifest.seed,
             series=manifest.series,
             quality_repeat_index=self._quality_repeat,
-            metrics=self._metrics(),
+            metrics=repeat_metrics(
+                {name: self._rows[name] for name in self._rows.dtype.names or ()},
+                self._quality_repeat,
+            ),
             latency=self._latency(),
             status_counts={STATUSES[code]: count for code, count in sorted(statuses.items())},
             failures=self._failures.most_common(),
@@ -128,11 +160,6 @@ class Tally:
                     status=record.status, count=1, sample_id=record.sample_id, reason=record.reason
                 )
             )
-
-    def _metrics(self) -> dict[str, float | None]:
-        rows = self._rows[self._rows["repeat_index"] == self._quality_repeat]
-        metrics = primary_metrics_from_arrays({name: rows[name] for name in rows.dtype.names or ()})
-        return {name: None if math.isnan(value) else value for name, value in metrics.items()}
 
     def _latency(self) -> Latency | None:
         if not self._timed:

@@ -87,13 +87,15 @@ def metric_sample(metric: Metric, seeds: Sequence[PerTask], blocks: Units) -> Sa
     return Quantile(values, blocks, q, range=metric.range)
 
 
-def primary_metrics_from_arrays(arrays: PerTask) -> dict[str, float]:
+def primary_metrics_from_arrays(arrays: PerTask, *, allow_legacy: bool = False) -> dict[str, float]:
     """Pool per-task arrays into the six primary metrics, the counts and the secondary metrics.
 
     It needs `regret`, `assd`, `h95`, `success`, `obstacle_violation` and `valid_path`. A secondary
-    metric is given if its array is present. Every row counts, so pick one repeat of a repeated
-    run first.
+    metric is given if its array is present. If `primary_quality` marks some rows, only those
+    count, because repeats are not more tasks. `allow_legacy` has no effect.
     """
+    if (marked := np.asarray(arrays.get("primary_quality", False), np.bool_)).any():
+        arrays = {name: np.asarray(each)[marked] for name, each in arrays.items() if np.ndim(each)}
     columns = {**arrays, **metric_columns(arrays)}
     valid = np.asarray(columns["valid_path"])
     totals = {each.name: pooled(each, columns) for each in METRICS if each.column in columns}

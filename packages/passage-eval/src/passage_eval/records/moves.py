@@ -8,6 +8,7 @@ search's cache (`search/__pycache__`) after one.
 import math
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import compress
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from passage_eval.records.graph import GraphSpec, restricts_moves
 from passage_eval.records.grids import NEIGHBOURS, Cell, Cells, Floats, Mask
 
 KNIGHTS_MOVES = ((-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1))
+_ORIGIN = np.zeros(2, np.int64)
 WALKING_PACE, WALKING_STEEPNESS = 0.6, 3.5
 """Tobler's seconds per metre at the best slope, and how fast the time grows with the slope."""
 
@@ -126,31 +128,68 @@ def mean_friction(left: Any, entered: Any, first: Any, second: Any) -> Any:
     return 0.25 * ((left + entered) + (first + second))
 
 
-class Steps(NamedTuple):
+class Steps:
     """Moves between cells of the grid: their costs, legal or not, and the rules that they break.
 
-    Attributes:
-        blocked: Whether either end is blocked.
-        clipping: Whether a side cell or a middle cell that has to be free is blocked.
+    `values(grid, shift)` gives a grid's values at one shift from every origin.
     """
 
-    costs: Floats
-    blocked: Mask
-    clipping: Mask
-    steep: Mask
+    def __init__(
+        self,
+        ground: Ground,
+        model: EdgeCosts,
+        numbers: Cells | int,
+        values: Callable[[NDArray[Any], Cells], NDArray[Any]],
+    ) -> None:
+        self._ground, self._model, self._numbers, self._values = ground, model, numbers, values
+        self._moves = moves = move_set(ground.graph.moves)
+        self._length, self._offset = moves.lengths[numbers], moves.offsets[numbers]
+
+    @property
+    def costs(self) -> Floats:
+        costs: Floats = move_cost(self._model, self._length, *self._ends(self._ground.elevation))
+        if self._ground.friction is not None:
+            costs *= mean_friction(*self._crossed(self._ground.friction))
+        return costs
+
+    @property
+    def blocked(self) -> Mask:
+        """Whether either end is blocked."""
+        return np.asarray(np.logical_or(*self._ends(self._ground.obstacles)))
+
+    @property
+    def clipping(self) -> Mask:
+        """Whether both ends are free, but a side cell or middle cell that has to be is not."""
+        first, second = self._pair(self._ground.obstacles, self._moves.guards)
+        return np.asarray((first | second) & ~self.blocked)
+
+    @property
+    def steep(self) -> Mask:
+        heights = self._crossed(self._ground.elevation)
+        return np.asarray(is_too_steep(self._model, self._length, *heights))
 
     @property
     def legal_costs(self) -> Floats:
         return np.where(self.blocked | self.clipping | self.steep, np.inf, self.costs)
+
+    def _ends(self, grid: NDArray[Any]) -> list[NDArray[Any]]:
+        return [self._values(grid, shift) for shift in (_ORIGIN, self._offset)]
+
+    def _pair(self, grid: NDArray[Any], cells: Cells) -> list[NDArray[Any]]:
+        return [self._values(grid, cells[self._numbers, side]) for side in (0, 1)]
+
+    def _crossed(self, grid: NDArray[Any]) -> list[NDArray[Any]]:
+        return self._ends(grid) + self._pair(grid, self._moves.middles)
 
 
 def steps_from(ground: Ground, origins: Cells, numbers: Cells | int) -> Steps:
     """The numbered move from each origin. Every destination must be on the grid."""
 
     def values(grid: NDArray[Any], shift: Cells) -> NDArray[Any]:
-        return np.asarray(grid[origins[:, 0] + shift[..., 0], origins[:, 1] + shift[..., 1]])
+        cells = origins + shift
+        return np.asarray(grid[cells[:, 0], cells[:, 1]])
 
-    return _steps(ground, EdgeCosts.on(ground.elevation, ground.graph), numbers, values)
+    return Steps(ground, EdgeCosts.on(ground.elevation, ground.graph), numbers, values)
 
 
 def move_costs(ground: Ground) -> tuple[Cells, Floats]:
@@ -160,7 +199,7 @@ def move_costs(ground: Ground) -> tuple[Cells, Floats]:
     costs = EdgeCosts.on(ground.elevation, ground.graph)
     for number, offset in enumerate(offsets):
         values = partial(_shifted, np.maximum(-offset, 0), np.maximum(shape - abs(offset), 0))
-        values(table[number], 0 * offset)[:] = _steps(ground, costs, number, values).legal_costs
+        values(table[number], _ORIGIN)[:] = Steps(ground, costs, number, values).legal_costs
     return offsets.copy(), table
 
 
@@ -177,10 +216,14 @@ def neighbour_finder(ground: Ground) -> Callable[[Cell], list[Cell]]:
     obstacles, (rows, cols) = ground.obstacles, ground.obstacles.shape
 
     def neighbours(cell: Cell) -> list[Cell]:
-        near = [(cell[0] + down, cell[1] + across) for down, across in offsets]
-        if legal.size:
-            return [near[number] for number in np.flatnonzero(legal[:, cell[0], cell[1]])]
-        return [(r, c) for r, c in near if 0 <= r < rows and 0 <= c < cols and not obstacles[r, c]]
+        row, col = cell
+        return [
+            (r, c)
+            for down, across in (compress(offsets, legal[:, row, col]) if legal.size else offsets)
+            if 0 <= (r := row + down) < rows
+            and 0 <= (c := col + across) < cols
+            and not obstacles[r, c]
+        ]
 
     return neighbours
 
@@ -188,23 +231,3 @@ def neighbour_finder(ground: Ground) -> Callable[[Cell], list[Cell]]:
 def _shifted(corner: Cells, size: Cells, grid: NDArray[Any], shift: Cells) -> NDArray[Any]:
     top, left = corner + shift
     return grid[top : top + size[0], left : left + size[1]]
-
-
-def _steps(
-    ground: Ground,
-    costs: EdgeCosts,
-    numbers: Cells | int,
-    values: Callable[[NDArray[Any], Cells], NDArray[Any]],
-) -> Steps:
-    moves = move_set(ground.graph.moves)
-    length, offset = moves.lengths[numbers], moves.offsets[numbers]
-    crossed = [0 * offset, offset, moves.middles[numbers, 0], moves.middles[numbers, 1]]
-    heights = [values(ground.elevation, shift) for shift in crossed]
-    priced = move_cost(costs, length, *heights[:2])
-    if ground.friction is not None:
-        priced *= mean_friction(*(values(ground.friction, shift) for shift in crossed))
-    blocked = values(ground.obstacles, crossed[0]) | values(ground.obstacles, offset)
-    first, second = (values(ground.obstacles, moves.guards[numbers, side]) for side in (0, 1))
-    return Steps(
-        priced, blocked, (first | second) & ~blocked, is_too_steep(costs, length, *heights)
-    )

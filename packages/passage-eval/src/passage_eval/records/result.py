@@ -56,6 +56,11 @@ class PlanResult:
             _check_choice("a key of stage_work", stage, STAGES)
             _check_counters(f"stage_work[{stage!r}]", counters)
 
+    @property
+    def predicted_path(self) -> Any:
+        """`path`, under the name that it has in a `PlannerOutput`."""
+        return self.path
+
     def charged_work(self) -> dict[str, float]:
         """Each counter's total or the sum over its stages, whichever is larger.
 

@@ -1,6 +1,8 @@
 """A task together with its reference, and the planners that take one."""
 
+import inspect
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
@@ -100,10 +102,26 @@ class PlannerOutput:
 
 @runtime_checkable
 class Planner(Protocol):
-    """Anything that finds a route through a scene."""
+    """Anything that finds a route through a scene.
+
+    A subclass also inherits a `name`, and a `predict_paths` that takes one scene at a time.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        # They are not declared here, or `isinstance` would demand them of every planner.
+        super().__init_subclass__(**options)
+        declared = inspect.get_annotations(cls)
+        for name, default in (("name", "planner"), ("predict_paths", one_at_a_time)):
+            if not (hasattr(cls, name) or name in declared or Protocol in cls.__bases__):
+                setattr(cls, name, default)
 
     def predict_path(self, scene: Scene) -> PlannerOutput:
         """Plan from `scene.start` to `scene.goal`."""
+
+
+def one_at_a_time(planner: Planner, scenes: Iterable[Scene]) -> list[PlannerOutput]:
+    """One `PlannerOutput` per scene."""
+    return [planner.predict_path(scene) for scene in scenes]
 
 
 def _whole_cells(path: Any) -> Cells:

@@ -10,13 +10,15 @@ from passage_eval.records import Cells, Floats
 _ALL_PAIRS_UP_TO = 100_000
 
 
-def route_geometry(route: Cells | Floats, reference: Cells | Floats) -> tuple[float, float]:
-    """The normalised average symmetric distance, and the 95th-percentile Hausdorff distance."""
+def route_geometry(
+    route: Cells | Floats, reference: Cells | Floats, q: float = 0.95
+) -> tuple[float, float]:
+    """The normalised average symmetric distance, and the Hausdorff distance at quantile `q`."""
     if np.array_equal(route, reference):
         return 0.0, 0.0
     outward, inward = _nearest_both_ways(route, reference)
     assd = (outward.mean() + inward.mean()) / (2 * len(reference))
-    return float(assd), max(_p95(outward), _p95(inward))
+    return float(assd), max(_quantile(outward, q), _quantile(inward, q))
 
 
 def route_overlap(route: Cells, reference: Cells) -> float:
@@ -34,8 +36,8 @@ def _nearest_both_ways(first: Cells | Floats, second: Cells | Floats) -> tuple[F
     return np.sqrt(squared.min(axis=1)), np.sqrt(squared.min(axis=0))
 
 
-def _p95(values: Floats) -> float:
+def _quantile(values: Floats, q: float) -> float:
     # np.percentile takes longer to read its arguments than this takes in all.
-    ordered, position = np.sort(values), 0.95 * (len(values) - 1)
+    ordered, position = np.sort(values), q * (len(values) - 1)
     below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
     return float(below + (above - below) * (position % 1))
