@@ -141,3 +141,15 @@ def test_an_unusable_latency_is_unknown_and_not_zero(latency, tmp_path):
         "unknown",
         None,
     )
+
+
+def test_costs_are_rounded_to_six_decimals(tmp_path):
+    summary = scored(tmp_path, [prediction(costUsd=0.1234564)]).summary
+    assert (summary.mean_cost_usd, summary.total_cost_usd) == (0.123456, 0.123456)
+
+
+def test_a_missing_count_fails_even_where_there_are_no_stalls(tmp_path):
+    cases = fleet(1, stallGold={"count": 0})
+    assert (
+        scored_quietly(tmp_path, [prediction()], cases, ["stall_count"]).stall_summary.passes == 0
+    )

@@ -186,7 +186,7 @@ def test_it_says_what_it_kept_and_skipped(run):
         ),
         (("images", "rle.json"), "differ in their category"),
         (("images", "ids"), "look like class indices"),
-        (("images", "colours"), "#rrggbb"),
+        (("images", "colours"), "#c8c8ff, #ff0000); declare --class-id with a quoted colour"),
         (
             ("site.tif", "site.shp", "--class-id asphalt --class-id tar"),
             "no feature has the class tar",

@@ -167,3 +167,7 @@ def test_the_badge_gives_the_interval_of_its_pass_rate(tmp_path):
     scores = scored_quietly(tmp_path, honest() + honest(1, wrong=1) * 5, fleet())
     rate = pavebench.check_badge(scores, "full_auto").pass_rate
     assert (rate.value, rate.low, rate.high) == pytest.approx((0.9, 0.699, 0.972), abs=1e-3)
+
+
+def test_a_latency_of_zero_is_a_latency(tmp_path):
+    assert unmet(tmp_path, honest(latencyMs=0)) == ""

@@ -222,3 +222,17 @@ def test_run_arithmetic_matches_arrays(seed):
     expected = sum(np.count_nonzero(np.abs(np.diff(state, axis=axis)) == 1) for axis in (0, 1))
     edges = left.outline(theirs)
     assert np.abs(edges[:, 2:] - edges[:, :2]).sum() == expected
+
+
+def test_an_island_under_one_pixel_counts_where_the_pixel_size_is_unknown():
+    speck = polygon(LOT, box(20, 6, 20.5, 6.5))
+    assert (
+        pavebench.score_polygon(case(resolutionMetersPerPixel=None), speck).pred_cutout_count == 1
+    )
+
+
+def test_each_hole_of_a_mask_pairs_with_its_own_island():
+    islands = [box(6 + 7 * n, 6, 8 + 8 * n, 10) for n in range(4)]
+    mask = centres_in(shapely.Polygon(LOT, islands))
+    row = pavebench.score_mask(case(gold=polygon(LOT, *islands)), mask)
+    assert (row.islands_matched, row.cutout_found) == (4, 4)

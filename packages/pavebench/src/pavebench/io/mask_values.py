@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pavebench.errors import InputError, PredictionError
+from pavebench.errors import InputError, PredictionError, some_of
 from pavebench.geometry.arrays import Flags
 from pavebench.io.rasters import Pixels, Raster
 
@@ -191,16 +191,14 @@ def _colour_rule(colours: Pixels, declared: _Declared, *, indexed: bool = False)
     rgb = colours[:, :3]
     vivid = (np.ptp(rgb, axis=1) > _VIVID).any()
     if vivid and declared.classes:
-        cause = "a number was declared as the class, but the mask holds colours"
-        raise _ambiguous(cause, "class-id #rrggbb", "threshold")
+        raise _ambiguous_colours("a number was declared as the class, but it holds colours", rgb)
     if vivid and declared.threshold is None:
         painted = np.unique(rgb[rgb.any(axis=1)], axis=0)
         if len(painted) == 1:
             warning = "the mask is one colour on black, and that colour was read as pavement"
             return Rule(lambda pixels: np.asarray(pixels[..., :3].any(axis=-1)), warning)
         if indexed or len(painted) < _CLASS_INDICES_BELOW or _grey(colours).max() < 128:
-            flags = ("class-id", "threshold") if indexed else ("class-id #rrggbb", "threshold")
-            raise _ambiguous("it holds several colours, which look like classes", *flags)
+            raise _ambiguous_colours("it holds several colours, which look like classes", rgb)
     by_grey = _scalar_rule(np.unique(_grey(colours)), declared)
     return Rule(lambda pixels: by_grey.is_pavement(_grey(pixels)), by_grey.warning, by_grey.absent)
 
@@ -262,6 +260,15 @@ def _over_black(rgba: Pixels) -> Pixels:
 def _require_finite(values: Pixels) -> None:
     if not np.isfinite(values).all():
         raise InputError("it holds NaN or infinite values")
+
+
+def _ambiguous_colours(cause: str, rgb: Pixels) -> PredictionError:
+    names = sorted(f"#{each.tobytes().hex()}" for each in rgb)
+    return _ambiguous(
+        f"{cause} ({some_of(names, 8)})",
+        f"class-id with a quoted colour, like '{names[-1]}',",
+        "threshold",
+    )
 
 
 def _ambiguous(cause: str, *flags: str) -> PredictionError:

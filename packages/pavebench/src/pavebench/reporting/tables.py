@@ -117,7 +117,7 @@ def _summary_table(title: str, kind: Kind, summary: Summary) -> Table:
             bounds = interval(estimate, metric.spec) if estimate else ""
             better = "higher" if metric.higher_is_better else "lower"
             rows.append([metric.title, number(value, metric.spec), bounds, better])
-    latency = f"{seconds(summary.p95_latency_ms)} ({summary.latency_class})"
+    latency = seconds(summary.p95_latency_ms)
     source = f", {summary.latency_source}" if summary.latency_source else ""
     rows.append([f"p95 latency{source}", latency, "", "lower"])
     rows.append(["mean cost", dollars(summary.mean_cost_usd), "", "lower"])
