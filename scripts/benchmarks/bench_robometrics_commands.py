@@ -88,7 +88,7 @@ def beside_peers(folder: Path) -> Iterator[list[str]]:
         pair = [runs[0] / "a.txt", runs[1] / "a" / "0.txt"]
     scoring = ["--align", "se3", "--output", output]
     races = [
-        ("`compare`, 1,000 samples", ["compare", *results], "robometrics 0.3.1", None, 1),
+        ("`compare`, 1,000 samples", ["compare", *results], "robometrics 0.3.1", None, 1.5),
         (
             f"`ape --align se3`, {single}",
             ["ape", *pair, "--format", format, *scoring],
