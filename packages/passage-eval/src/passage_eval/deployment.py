@@ -33,7 +33,7 @@ class BenchmarkRecord:
     """One timing. If the timed code raised, `error` says what, and the latencies are NaN.
 
     Attributes:
-        throughput_sps: Samples a second.
+        throughput_sps: Samples per second.
         peak_gpu_mem_mib: None unless the model is on a CUDA device.
         params_M: Millions of parameters; None unless the model is a PyTorch module.
     """
@@ -127,7 +127,7 @@ def astar_expansions_ratio(pred: ArrayLike, oracle: ArrayLike) -> dict[str, floa
     """
     spent, exact = np.asarray(pred, dtype=np.float64), np.asarray(oracle, dtype=np.float64)
     if spent.ndim != 1 or spent.shape != exact.shape or not len(spent):
-        raise ValueError(f"need one count a task of each; got {spent.shape} and {exact.shape}")
+        raise ValueError(f"need one count per task of each; got {spent.shape} and {exact.shape}")
     if not (np.isfinite([spent, exact]).all() and (spent >= 0).all() and (exact > 0).all()):
         raise ValueError("expansions must be finite and not negative, and the oracle's positive")
     ratios = spent / exact

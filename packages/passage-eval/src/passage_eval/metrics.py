@@ -164,7 +164,7 @@ def path_assd(predicted_paths: Any, oracle_paths: Any) -> float | Floats:
     """Average symmetric distance to the reference, divided by the reference's number of cells.
 
     Unitless; lower is better. One pair of routes gives a number, and two lists of routes give
-    one a task. An empty or malformed route gives NaN; legality is not checked.
+    one per task. An empty or malformed route gives NaN; legality is not checked.
 
     >>> path_assd([(0, 0), (1, 1), (0, 2)], [(0, 0), (0, 1), (0, 2)]) == (1 / 3 + 1 / 3) / 6
     True
@@ -274,7 +274,7 @@ def _mask(grid: ArrayLike | None) -> Mask:
 def _check_counts(**per_task: Sized) -> None:
     counts = {name: len(values) for name, values in per_task.items()}
     if len(set(counts.values())) != 1 or 0 in counts.values():
-        raise ValueError(f"need one of each a task, for one or more tasks; got {counts}")
+        raise ValueError(f"need one of each per task, for one or more tasks; got {counts}")
 
 
 def _geometry(predicted: Any, oracle: Any, which: int, q: float = 0.95) -> float | Floats:

@@ -192,7 +192,7 @@ def multiseed_paired_bootstrap(
     b_values = in_seed_order(per_sample_b_by_seed, seeds, "B")
     shapes = {np.shape(values) for values in (*a_values, *b_values)}
     if len(shapes) != 1 or len(shape := min(shapes)) != 1 or not shape[0]:
-        raise ValueError(f"need one value a task, for the same tasks; got shapes {sorted(shapes)}")
+        raise ValueError(f"need one value per task in each; got shapes {sorted(shapes)}")
     units = block_units(blocks, shape[0])
     contrasts = {}
     for training_seed, a, b in zip(seeds, a_values, b_values, strict=True):
@@ -230,7 +230,7 @@ def _aggregate(
 
 
 def in_seed_order(results: BySeed[T], seeds: Sequence[int], side: str) -> list[T]:
-    """One result a seed, from a mapping by seed or a sequence that is already in order."""
+    """One result per seed, from a mapping by seed or a sequence that is already in order."""
     if not seeds or len(set(seeds)) != len(seeds):
         raise ValueError(f"seeds must be one or more distinct numbers; got {list(seeds)}")
     if not isinstance(results, Mapping):

@@ -65,7 +65,7 @@ def _efficiency_obstacle(run: ScoredRun, oracle: ScoredRun) -> str | None:
 
 
 def _regret(run: ScoredRun) -> Floats:
-    """One value a task: seeds of one task are not independent cases."""
+    """One value per task: seeds of one task are not independent cases."""
     regret: Floats = np.mean([seed.tasks["regret"] for seed in run.seeds], axis=0)
     return regret
 

@@ -210,7 +210,7 @@ def load_val_scenes(
 ) -> list[Scene]:
     """The first `n_samples` scenes of a split, or all of them, as a list.
 
-    A scene takes 21 bytes a cell, 1.4 MB at 256²; `open_cohort` streams the same scenes.
+    A scene takes 21 bytes per cell, 1.4 MB at 256²; `open_cohort` streams the same scenes.
     """
     cohort = open_cohort(
         resolution=resolution,

@@ -89,7 +89,7 @@ def load_per_sample_npz(
 ) -> PerSampleArrays:
     """The per-request arrays of a scored series, by name. `task_id` repeats `sample_id`.
 
-    With `repeat_index`, only that repeat's rows are kept: one a task, as the primary metrics and
+    With `repeat_index`, only that repeat's rows are kept: one per task, as the primary metrics and
     the paired statistics expect.
     """
     with Path(path).open("rb") as file:
@@ -129,5 +129,5 @@ def _checked(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
             raise ValueError(f"it has no array {name!r}")
     rows = arrays["sample_id"].shape
     if uneven := [name for name, array in arrays.items() if array.shape not in (rows, ())]:
-        raise ValueError(f"{uneven[0]} does not have one value a request")
+        raise ValueError(f"{uneven[0]} does not have one value per request")
     return arrays

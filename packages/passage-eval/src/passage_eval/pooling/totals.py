@@ -39,7 +39,7 @@ def metric_columns(arrays: PerTask) -> Columns:
     columns: Columns = {name: np.asarray(arrays[name], dtype=np.float64) for name in _VALUES}
     shape = columns["regret"].shape
     if len(shape) != 1 or not shape[0] or any(each.shape != shape for each in columns.values()):
-        raise ValueError("regret, assd and h95 must each hold one value a task, for 1 or more")
+        raise ValueError("regret, assd and h95 must each hold one value per task, for 1 or more")
     columns |= {name: as_flags(arrays[name], name, shape) for name in _FLAGS}
     if not np.isfinite(columns["regret"]).all():
         raise ValueError("regret must be finite; give a failed task the censored 999999")

@@ -45,6 +45,8 @@ _OTHER_LABELS = {
     "both_valid_regret_mean": "mean extra cost, where both succeeded",
     "both_valid_assd_mean": "mean distance from the best route, where both succeeded",
     "both_valid_h95_mean": "widest gap from the best route, where both succeeded",
+    "assd": "mean distance (route lengths)",
+    "h95": "widest gap (cells)",
     "expansions": "cells expanded",
 }
 _FAILURES_FROM = CENSOR_FACTOR / 100  # an extra cost this large has a failure blended into it

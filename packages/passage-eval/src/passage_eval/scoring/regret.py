@@ -65,7 +65,7 @@ def regrets(costs: Floats | float, references: Floats | float) -> Floats:
 
 
 def as_flags(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Mask:
-    """One boolean a task, from booleans or 0/1."""
+    """One boolean per task, from booleans or 0/1."""
     flags = np.asarray(values)
     if flags.shape != shape:
         raise ValueError(f"{name} has shape {flags.shape}, but the tasks have {shape}")
