@@ -1,47 +1,70 @@
-"""sospa-eval's speed and memory targets."""
+"""sospa-eval's speed and memory. Times are given beside that of loading the predictions."""
 
 import gc
+import io
 import json
-import os
 import pickle
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
-from measure import DATA, best_seconds, met, peak_megabytes, print_table, seconds
+from bench_sospa_eval_inputs import write_drives, write_lanes
+from measure import DATA, best_seconds, bounded, peak_megabytes, print_table, seconds
 
 import sospa_eval as se
-from sospa_eval import demo
+from sospa_eval import cli
+from sospa_eval.evaluation import batches
 
-VALIDATION_SCENES = 6019
-MEMORY_TARGET_MB = 1500
-# Settings, the target in Y, and the original evaluator's time in Y where it was measured.
+VALIDATION_SCENES, FRAMES_PER_DRIVE = 6019, 40
+# Settings, the bound, and the original evaluator's figure where it was measured.
 RUNS = {
-    "SOSPA": (se.Settings(metric="sospa"), 5, 240),
-    "Chamfer": (se.Settings(metric="chamfer"), 3, 52),
-    "Fréchet": (se.Settings(metric="frechet"), 2.5, 140),
-    "MapTR protocol": (se.Settings(protocol="maptr"), 6, None),
-    "StreamMapNet protocol": (se.Settings(protocol="streammapnet"), 6, None),
+    "SOSPA": ({"metric": "sospa"}, 1.3, 240),
+    "Chamfer": ({"metric": "chamfer"}, 3, 52),
+    "Fréchet": ({"metric": "frechet"}, 2.5, 140),
+    "MapTR protocol": ({"protocol": "maptr"}, 6, None),
+    "StreamMapNet protocol": ({"protocol": "streammapnet"}, 6, None),
 }
 SOSPA = RUNS["SOSPA"][0]
 
 Files = tuple[Path, Path]
 
 
-def score(files: Files, settings: se.Settings, workers: int = 0) -> None:
-    se.evaluate(*files, settings, workers=workers).scores()
+def cpu_seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
+    """Each job's least CPU time. Jobs take turns, so that drift affects all alike."""
+
+    def timed(job: Callable[[], object]) -> float:
+        start = time.process_time()
+        job()
+        return time.process_time() - start
+
+    rounds = [[*map(timed, jobs)] for _ in range(repeats)]
+    return [*map(min, zip(*rounds, strict=True))]
 
 
-def yardstick(files: Files) -> None:
+def score(files: Files, settings: dict[str, str], workers: int = 0) -> None:
+    se.evaluate(*files, se.Settings(**settings), workers=workers).scores()
+
+
+def load(path: Path) -> None:
     gc.disable()
     try:
-        with files[1].open(encoding="utf-8") as file:
-            json.load(file)
+        with path.open("rb") as file:
+            (json if path.suffix == ".json" else pickle).load(file)
     finally:
         gc.enable()
+
+
+def run_here(*arguments: str | Path) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        if cli.main([*map(str, arguments)]):
+            raise RuntimeError(errors.getvalue())
 
 
 def sample(folder: Path) -> tuple[str, Files]:
@@ -49,9 +72,12 @@ def sample(folder: Path) -> tuple[str, Files]:
     if real.is_dir():
         files = real / "av2_60x30_gts.pkl", real / "av2_60x30_generated_preds.json"
         return "96 Argoverse 2 scenes with 100 generated predictions each", files
-    demo.write_example(folder)
-    files = folder / "gts.json", folder / "baseline.json"
-    return "the demo's scenes (the targets are set for Argoverse 2, which is absent here)", files
+    (folder := folder / "sample").mkdir()
+    write_drives(folder, drives=4, frames=24)
+    return "96 generated scenes with 100 predictions each", (
+        folder / "gts.pkl",
+        folder / "preds.json",
+    )
 
 
 def repeated(files: Files, scenes: int, folder: Path) -> Files:
@@ -68,66 +94,127 @@ def repeated(files: Files, scenes: int, folder: Path) -> Files:
     return gts, preds
 
 
-def command(files: Files, folder: Path, *flags: str) -> list[str | Path]:
-    paths = ["--gts", files[0], "--preds", files[1], "--output", folder / "result.json"]
-    return [sys.executable, "-m", "sospa_eval", "evaluate", "--roi-size", "60x30", *paths, *flags]
-
-
-def run(arguments: list[str | Path], **variables: str) -> None:
-    subprocess.run(arguments, check=True, capture_output=True, env=os.environ | variables)
-
-
 def print_speeds(description: str, files: Files) -> None:
+    def without_hints() -> None:
+        with mock.patch.object(batches, "scenes_to_sketch", return_value=set()):
+            score(files, RUNS["Fréchet"][0])
+
     jobs = [partial(score, files, settings) for settings, _, _ in RUNS.values()]
-    y, *times = best_seconds(partial(yardstick, files), *jobs, repeats=9)
+    loading, plain, *times = cpu_seconds(partial(load, files[1]), without_hints, *jobs, repeats=9)
+    ratios = {name: each / loading for name, each in zip(RUNS, times, strict=True)}
+    added = bounded(
+        "sospa-eval, hints, % added", 100 * (ratios["Fréchet"] * loading / plain - 1), at_most=10
+    )
     print(
-        f"Scoring {description}: warm, on one thread, reading both files included, best of 9. "
-        f"Y is `json.load` of the predictions with the garbage collector off, {y * 1e3:.0f} ms "
-        "here. The original's figures were measured once, separately.\n"
+        f"Scoring {description}. This is CPU time in a warm process on one thread, with both files "
+        "read, best of 9. It is given in times `json.load` of the predictions with the garbage "
+        f"collector off, which took {loading * 1e3:.0f} ms. The original evaluator was measured "
+        "once, separately, on the Argoverse 2 scenes. Looking for swapped classes, turned axes and "
+        f"offsets adds {added:z.0f}% to the fastest run, and is included.\n"
     )
     print_table(
-        ["Run", "Measured", "Original", "Target", "Met", "Aim of 1 Y met"],
+        ["Run", "Times `json.load`", "The original evaluator"],
         [
             [
                 name,
-                f"{time / y:.2f} Y",
-                f"{original} Y" if original else "",
-                f"≤ {target} Y",
-                met(time <= target * y),
-                met(time <= y),
+                f"{bounded(f'sospa-eval, {name}', ratios[name], at_most=bound):.2f}",
+                original or "-",
             ]
-            for (name, (_, target, original)), time in zip(RUNS.items(), times, strict=True)
+            for name, (_, bound, original) in RUNS.items()
         ],
     )
 
 
+def print_other_benchmarks(folder: Path) -> None:
+    write_drives(folder, drives=6, frames=FRAMES_PER_DRIVE)
+    write_lanes(folder, frames=200, lanes=200, boxes=100)
+    tracks = ["--protocol=streammapnet", "--roi-size=60x30", "--consistency"]
+    tracks += [f"--gts={folder / 'gts.pkl'}", f"--gt-tracks={folder / 'tracks.pkl'}"]
+    infos = f"--groups={folder / 'infos.pkl'}"
+    lanes = ["--protocol=openlanev2", f"--gts={folder / 'lanes-gts.pkl'}"]
+    runs = {
+        "C-mAP, ids given, about 14 lines per frame": (tracks, "ids.pkl", "preds.json", 240, 3),
+        "C-mAP, 100 predictions per frame, tracked": (
+            [*tracks, infos],
+            "preds.json",
+            "preds.json",
+            240,
+            12,
+        ),
+        "OpenLane-V2, 200 lanes and 100 boxes per frame": (
+            lanes,
+            "lanes-preds.pkl",
+            "lanes-preds.pkl",
+            200,
+            10,
+        ),
+    }
+    rows = []
+    for name, (flags, preds, loaded, frames, bound) in runs.items():
+        common = ["--workers=1", "--preds", folder / preds, "--output", folder / "result.json"]
+        job = partial(run_here, "evaluate", *flags, *common)
+        loading, ours = cpu_seconds(partial(load, folder / loaded), job, repeats=4)
+        ratio = bounded(f"sospa-eval, {name}", ours / loading, at_most=bound)
+        rows.append([name, frames, f"{ours / frames * 1e3:.1f} ms", f"{ratio:.1f}"])
+    print(
+        "The whole `evaluate` command on generated frames, in a warm process on one thread, best "
+        "of 4. Loading is `json.load` of the 100 predictions per frame for C-mAP, and "
+        "`pickle.load` of the submission for OpenLane-V2.\n"
+    )
+    print_table(["Run", "Frames", "CPU time per frame", "Times loading"], rows)
+
+
 def print_scaling(files: Files, folder: Path) -> None:
     tenth, full = (repeated(files, n, folder) for n in (VALIDATION_SCENES // 10, VALIDATION_SCENES))
-    small, one, two = best_seconds(
-        partial(score, tenth, SOSPA),
-        partial(score, full, SOSPA),
-        partial(score, full, SOSPA, workers=2),
-        repeats=2,
-    )
+    jobs = (tenth, SOSPA), (full, SOSPA), (full, SOSPA, 2)
+    small, one, two = best_seconds(*(partial(score, *each) for each in jobs), repeats=1)
+    threads = bounded("sospa-eval, two threads", one / two, at_least=1.4)
+    growth = bounded("sospa-eval, ten times the scenes", one / small, at_most=12)
     rows = [
-        ["SOSPA, two threads against one", f"{one / two:.2f}x", "≥ 1.4x", met(one >= 1.4 * two)],
-        ["SOSPA, ten times the scenes", f"{one / small:.1f}x", "≤ 12x", met(one <= 12 * small)],
+        ["SOSPA, speed on two threads against one", f"{threads:.2f} times"],
+        ["SOSPA, time for ten times the scenes", f"{growth:.1f} times"],
     ]
-    for metric in ("sospa", "chamfer"):
-        arguments = command(full, folder, "--metric", metric, "--workers", "2")
-        run(command(files, folder, "--metric", metric))  # compiles the intervals' kernel
-        peak = peak_megabytes(arguments)
+    results = folder / "a.json", folder / "b.json"
+    for metric, result, more in (
+        ("sospa", folder / "result.json", []),
+        ("chamfer", results[0], []),
+        ("chamfer", results[1], ["--pred-offset=0.1,0"]),
+    ):
+        flags = [
+            "evaluate",
+            "--roi-size=60x30",
+            f"--metric={metric}",
+            "--workers=2",
+            *more,
+            f"--output={result}",
+        ]
+        run_here(*flags, "--gts", files[0], "--preds", files[1])  # compiles the intervals' kernel
+        command = [sys.executable, "-m", "sospa_eval", *flags, "--gts", full[0], "--preds", full[1]]
         name = f"`evaluate --metric {metric}`"
-        target = f"≤ {MEMORY_TARGET_MB} MB"
-        rows.append(
-            [f"{name}, peak memory", f"{peak:.0f} MB", target, met(peak <= MEMORY_TARGET_MB)]
-        )
-        rows.append([f"{name}, start to end", f"{seconds(partial(run, arguments)):.1f} s", "", ""])
-    print(
-        f"The same scenes repeated to {VALIDATION_SCENES:,}, the size of nuScenes' validation "
-        "split. The commands use two threads, and include intervals and the result file.\n"
+        if metric == "sospa" or more:
+            took = seconds(partial(subprocess.run, command, check=True, capture_output=True))
+            rows.append([f"{name}, start to end", f"{took:.1f} s"])
+        else:
+            peak = bounded(f"sospa-eval, {name}, MB", peak_megabytes(command), at_most=1500)
+            rows.append([f"{name}, peak memory", f"{peak:.0f} MB"])
+    groups = folder / "groups.json"
+    groups.write_text(json.dumps({n: n // FRAMES_PER_DRIVE for n in range(VALIDATION_SCENES)}))
+    compare = partial(run_here, "compare", *results)
+    loading, *times = cpu_seconds(
+        partial(load, full[1]), compare, partial(compare, "--groups", groups), repeats=2
     )
-    print_table(["Check", "Measured", "Target", "Met"], rows)
+    for unit, took in zip(("scene", "drive"), times, strict=True):
+        name = f"`compare` of two AP results by {unit}"
+        ratio = bounded(f"sospa-eval, {name}", took / loading, at_most=1.5)
+        rows.append(
+            [f"{name}, CPU time", f"{took:.1f} s, {ratio:.2f} times `json.load` of one submission"]
+        )
+    print(
+        f"The first table's scenes, repeated to {VALIDATION_SCENES:,}, the size of nuScenes' "
+        "validation split. `evaluate` runs in a new process on two threads, and includes the "
+        "intervals and the result file. `compare` runs in a warm process.\n"
+    )
+    print_table(["What", "Measured"], rows)
 
 
 def main() -> None:
@@ -135,6 +222,7 @@ def main() -> None:
         folder = Path(name)
         description, files = sample(folder)
         print_speeds(description, files)
+        print_other_benchmarks(folder)
         print_scaling(files, folder)
 
 

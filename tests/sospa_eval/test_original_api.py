@@ -9,7 +9,17 @@ import pytest
 
 import sospa_eval as se
 from tests.sospa_eval import oracles
-from tests.sospa_eval.helpers import LINE, NAMES, ONE_CLASS, RING, quietly, random_set, scene
+from tests.sospa_eval.helpers import (
+    LINE,
+    NAMES,
+    ONE_CLASS,
+    RING,
+    pickled,
+    quietly,
+    random_set,
+    scene,
+    write_json,
+)
 
 THRESHOLDS = [0.5, 1.0, 1.5]
 HOMES = {
@@ -135,3 +145,38 @@ def test_the_shared_config_is_read_at_each_call(monkeypatch, capsys):
     assert evaluator.evaluate(preds, "sospa")["mPLD"] == pytest.approx(1 / 3)
     rows = se.instance_match_pld([LINE], [0.5], [LINE], [1.0])
     assert se.calculate_pld([rows], [1.0], [2])[0] == pytest.approx(1 / 3)
+
+
+def test_the_originals_constants_and_helpers(tmp_path):
+    from sospa_eval import AP, constants, interpolation, light_evaluator, types
+
+    near, far = [0.5, 1.0, 1.5], [1.0, 1.5, 2.0]
+    assert (constants.THRESHOLDS_60x30, constants.THRESHOLDS_100x50) == (near, far)
+    assert (constants.SAMPLE_DIST, constants.INTERP_NUM, constants.SOSPA_SCALING) == (0.5, None, 2)
+    assert constants.MetricsNormType is se.MetricsNormType
+    presets = light_evaluator.THRESHOLD_PRESETS
+    assert presets == {(60, 30): near, (100, 50): far}
+    assert [types.normalize_cost(norm, 3.0, 4, 6, 0.5) for norm in (0, 2, 3)] == pytest.approx(
+        [3, 0.6, 0.75]
+    )
+    assert types.unnormalized_cost_for_max_cost_norm(0.75, 4, 6, 0.5) == 3
+    assert interpolation.interp_fixed_num(LINE, 3)[:, 0].tolist() == [0, 5, 10]
+    assert interpolation.interp_fixed_dist(LINE, 4)[:, 0].tolist() == [0, 4, 8, 10]
+    assert AP.average_precision([0.25, 0.5], [0.5, 1]) == 0.5
+    with pytest.raises(ValueError, match="area"):
+        AP.average_precision([1], [1], mode="11points")
+    content = {"meta": {"a": 1}, "results": {"a": scene(LINE)}}
+    for path in (write_json(tmp_path / "p.json", content), pickled(tmp_path / "p.pkl", content)):
+        assert light_evaluator._load_file(path) == content
+
+
+def test_the_originals_modules_are_attributes_of_the_package():
+    program = "import sospa_eval as s; s.types.Polyline, s.constants.SAMPLE_DIST, s.pld, s.AP"
+    subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            f"{program}, s.interpolation, s.light_evaluator, s.instance_matching",
+        ],
+        check=True,
+    )

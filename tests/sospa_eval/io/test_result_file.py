@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import sospa_eval as se
+from sospa_eval.io.result_file import read_result
 from tests.sospa_eval.helpers import assert_close, quietly, random_set, write_json
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -50,3 +51,15 @@ def test_newer_versions_are_refused_by_name(tmp_path):
     newer = {"format": "sospa-eval/truth", "format_version": 2}
     with pytest.raises(se.InputError, match="sospa-eval/truth format version 2 is newer"):
         se.read_truth(write_json(tmp_path / "truth.json", newer))
+
+
+@pytest.mark.parametrize("kind", ["consistency", "lanes", "sospa"])
+def test_a_stored_result_of_version_two_is_written_again_as_it_was(kind, tmp_path):
+    path = STORED / f"result-v2-{kind}.json"
+    evaluation, analysis = read_result(path)
+    se.save_result(evaluation, tmp_path / "again.json", analysis)
+    stored, again = (json.loads(each.read_bytes()) for each in (path, tmp_path / "again.json"))
+    mean = evaluation.settings.mean_name
+    assert_close([again["results"], again[mean]], [stored["results"], stored[mean]])
+    assert stored["details"].items() <= again["details"].items()
+    assert stored["provenance"]["settings"].items() <= again["provenance"]["settings"].items()

@@ -23,7 +23,7 @@ def calculate_pld(
     """Pool one class over scenes. Under the default norm PLD is from 0 to 1; lower is better.
 
     Args:
-        tp_fp_c_err_score_list: One result of `instance_match_pld` a scene.
+        tp_fp_c_err_score_list: One result of `instance_match_pld` per scene.
         num_gts_points: One entry for each true line in all scenes; only their number counts.
 
     Returns:

@@ -1,3 +1,6 @@
+from . import instance_matching as instance_matching
+from . import interpolation as interpolation
+from . import light_evaluator as light_evaluator
 from .AP import calculate_average_precision as calculate_average_precision
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare

@@ -10,7 +10,7 @@ from sospa_eval.errors import InputError, InputWarning
 from sospa_eval.io.geometry import read_lines
 from sospa_eval.scoring.resampling import Sampling, resample
 
-__all__ = ["interpolate_polylines"]
+__all__ = ["interp_fixed_dist", "interp_fixed_num", "interpolate_polylines"]
 
 # The list may be longer than any scene, so it goes in pieces that no scene limit can refuse.
 _LINES_AT_ONCE = limits.MAX_POINTS_PER_SCENE // limits.MAX_POINTS_PER_LINE
@@ -50,3 +50,13 @@ def interpolate_polylines(
         placed = resample(scenes, sampling)
         lines += [placed.line(index)[:, :width].copy() for index, width in enumerate(widths)]
     return lines
+
+
+def interp_fixed_num(vector: Any, num_pts: int) -> Any:
+    """Resample one line to so many evenly spaced points."""
+    return interpolate_polylines([vector], num_pts, None)[0]
+
+
+def interp_fixed_dist(vector: Any, sample_dist: float) -> Any:
+    """Resample one line to a point every so many metres, and one at its end."""
+    return interpolate_polylines([vector], None, sample_dist)[0]

@@ -9,12 +9,15 @@ from sospa_eval.errors import InputWarning
 from sospa_eval.evaluation.accumulation import evaluate
 from sospa_eval.evaluation.batches import default_workers
 from sospa_eval.evaluation.input_warnings import no_preset_warning
-from sospa_eval.io.sources import Data
+from sospa_eval.io.files import FilePath
+from sospa_eval.io.sources import Data, content_of
 from sospa_eval.records.protocols import NEAR_THRESHOLDS, THRESHOLDS_BY_ROI
 from sospa_eval.records.settings import Settings
 from sospa_eval.reporting.tables import score_text
 
-__all__ = ["LightVectorEvaluate"]
+__all__ = ["THRESHOLD_PRESETS", "LightVectorEvaluate"]
+
+THRESHOLD_PRESETS = {region: list(each) for region, each in THRESHOLDS_BY_ROI.items()}
 
 
 class LightVectorEvaluate:
@@ -62,3 +65,8 @@ class LightVectorEvaluate:
         scores = evaluate(self.gts, pred_file, settings, workers=self.n_workers).scores()
         print(score_text(scores, settings))
         return scores
+
+
+def _load_file(path: FilePath) -> Any:
+    """What a JSON or pickle file holds. The original's command script imports this name."""
+    return content_of(path, "file", Any)[1]

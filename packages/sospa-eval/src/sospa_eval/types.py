@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from sospa_eval._arrays import Floats
 
-__all__ = ["MatchingMetric", "MetricsConfig", "MetricsNormType", "Polyline"]
+__all__ = [
+    "MatchingMetric",
+    "MetricsConfig",
+    "MetricsNormType",
+    "Polyline",
+    "normalize_cost",
+    "unnormalized_cost_for_max_cost_norm",
+]
 
 EPSILON = float(np.finfo(np.float32).eps)
 """The floor under every denominator."""
@@ -58,6 +65,22 @@ class MetricsNormType(IntEnum):
         0.25
         """
         return float(1 / divisor(self, scaled_gap_penalty * (len_x + len_y), cost))
+
+
+def normalize_cost(
+    norm_type_int: int, cost: float, len_x: float, len_y: float, scaled_gap_penalty: float
+) -> float:
+    """A raw cost under the `MetricsNormType` of this number."""
+    return cost * MetricsNormType(norm_type_int).get_norm_factor(
+        len_x, len_y, scaled_gap_penalty, cost
+    )
+
+
+def unnormalized_cost_for_max_cost_norm(
+    norm_cost: float, len_x: float, len_y: float, scaled_gap_penalty: float
+) -> float:
+    """The raw cost that `MaxCostBased` turns into `norm_cost`."""
+    return norm_cost * scaled_gap_penalty * (len_x + len_y) / (2 - norm_cost)
 
 
 def divisor(norm: MetricsNormType, unpaired: Floats | float, cost: Floats | float) -> Floats:

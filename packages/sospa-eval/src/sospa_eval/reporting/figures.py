@@ -135,7 +135,7 @@ def _draw_links(axes: Any, links: Links) -> None:
     axes.plot(*links.elements.T, "s", color="#56606a", label="traffic element")
     for label, colour, (of_lanes, of_boxes) in (
         ("missed link", "#c0150c", links.missed),
-        ("false link", _GREEN, links.false),
+        ("false link", "#111111", links.false),
     ):
         axes.plot([], [], color=colour, label=label)
         axes.add_collection(LineCollection(of_boxes, color=colour, linewidth=0.8, linestyle=":"))
