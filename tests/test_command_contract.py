@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 import typer
@@ -119,6 +120,17 @@ def test_a_closed_pipe_changes_no_exit_code(package, demo, closed_pipe):
         assert run(package, *arguments, cwd=demo).returncode == code
         piped = run(package, *arguments, cwd=demo, stdout=closed_pipe, stderr=closed_pipe)
         assert piped.returncode == code
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_may_lose_notices_but_not_a_result(package):
+    program = (
+        f"from {package}.cli import console as c; import sys;"
+        "sys.exit(c.run(lambda: (c.print_notice('notice'), c.print_result('result'))))"
+    )
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.run([sys.executable, "-c", program], stderr=full).returncode == 0
+        assert subprocess.run([sys.executable, "-c", program], stdout=full).returncode == 2
 
 
 def test_output_is_the_spelling_taught_wherever_there_is_an_out(package):

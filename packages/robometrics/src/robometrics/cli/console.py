@@ -27,8 +27,8 @@ _USAGE_ERROR: Any = typer.BadParameter.__base__  # typer does not export this ba
 def run(command: Callable[[], object]) -> int:
     """Run a command and return its exit code."""
     with (
-        redirect_stdout(cast(TextIO, _Stream(sys.stdout))),
-        redirect_stderr(cast(TextIO, _Stream(sys.stderr))),
+        redirect_stdout(cast(TextIO, _Stream(sys.stdout, BrokenPipeError))),
+        redirect_stderr(cast(TextIO, _Stream(sys.stderr, OSError))),
         warnings.catch_warnings(action="default", category=InputWarning),
     ):
         warnings.showwarning = lambda message, *_, **__: print_warnings([str(message)])
@@ -91,8 +91,8 @@ def _report(error: BaseException) -> int:
 class _Stream:
     """A standard stream that writes UTF-8, and that outlives its reader, as after `| head`."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, harmless: type[OSError]) -> None:
+        self._stream, self._harmless = stream, harmless
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
@@ -104,7 +104,7 @@ class _Stream:
         try:
             self._stream.write(text)
             self._stream.flush()
-        except BrokenPipeError:  # the files and the exit code are still wanted
+        except self._harmless:  # the files and the exit code are still wanted
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
         return len(text)
