@@ -42,6 +42,7 @@ nav:
       - evalcore/api.md
   - passage-eval:
       - passage-eval/index.md
+      - passage-eval/own-terrain.md
       - passage-eval/tasks.md
       - passage-eval/own-system.md
       - passage-eval/running.md
@@ -55,6 +56,8 @@ nav:
       - passage-eval/api.md
   - pavebench:
       - pavebench/index.md
+      - pavebench/importing.md
+      - pavebench/models.md
       - pavebench/own-system.md
       - pavebench/cases.md
       - pavebench/comparing.md
@@ -76,9 +79,12 @@ nav:
       - sospa-eval/api.md
   - robometrics:
       - robometrics/index.md
-      - robometrics/own-system.md
-      - robometrics/comparing.md
+      - robometrics/policies.md
       - robometrics/slam.md
+      - robometrics/forecasting.md
+      - robometrics/comparing.md
+      - robometrics/own-system.md
+      - robometrics/poses.md
       - robometrics/formats.md
       - robometrics/metrics.md
       - robometrics/limits.md
