@@ -3,17 +3,17 @@
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 import bench_passage_eval_workflow
 import dijkstra3d
 import numpy as np
 import pyastar2d
-from measure import DATA, REPOSITORY, best_seconds, bounded, print_table, seconds
+from measure import DATA, REPOSITORY, bounded, print_table, seconds
 from scipy.ndimage import gaussian_filter, zoom
 from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
@@ -27,8 +27,7 @@ from tests.passage_eval.graph_oracle import graph_of
 from tests.passage_eval.real_maps import DEMS, filled_heights, random_query
 
 DEM_FOLDER = DATA / "passage-eval" / "dem"
-QUERIES = {256: 40, 1024: 4}
-REPEATS = {256: 3, 1024: 2}
+QUERIES = {256: 60, 1024: 8}
 SLOPE_LIMIT = 30
 PLANNER = passage_eval.CanonicalAStarPlanner()
 
@@ -54,23 +53,31 @@ def with_rules(
     return replace(query, graph=graph, friction=friction, **objective)
 
 
-def solvable_queries(dems: Sequence[np.ndarray], side: int) -> list[PlanRequest]:
-    """Queries that have a route under every rule, so that no search ends early."""
-    rng, queries = np.random.default_rng(0), []
-    large_enough = cycle([heights for heights in dems if min(heights.shape) >= side])
-    while len(queries) < QUERIES[side]:
-        query = random_query(rng, next(large_enough), side, "elevation", 62.4)
-        strictest = with_rules(query, moves="8-strict", max_slope_degrees=SLOPE_LIMIT)
-        if PLANNER.plan(strictest).status == "ok":
-            queries.append(query)
-    return queries
+def solvable_queries(
+    dems: Sequence[np.ndarray], side: int, rules: dict[str, object]
+) -> Iterator[PlanRequest]:
+    rng = np.random.default_rng(0)
+    for heights in cycle([heights for heights in dems if min(heights.shape) >= side]):
+        query = with_rules(random_query(rng, heights, side, "elevation", 62.4), **rules)
+        if PLANNER.plan(query).status == "ok":
+            yield query
+
+
+def best_of_five(job: Job) -> float:
+    times = [seconds(job)]
+    while len(times) < 5 and sum(times) < 0.03:
+        times.append(seconds(job))
+    return min(times)
 
 
 def scipy_job(query: PlanRequest) -> Job:
     start = np.ravel_multi_index(query.start, query.elevation.shape)
-    job = partial(dijkstra, graph_of(query), indices=start)
-    optimum = job().reshape(query.elevation.shape)[query.goal]
-    np.testing.assert_allclose(route_cost(PLANNER.plan(query).path, query), optimum, rtol=1e-9)
+    graph, ours = graph_of(query), route_cost(PLANNER.plan(query).path, query)
+
+    def job() -> None:
+        optimum = dijkstra(graph, indices=start).reshape(query.elevation.shape)[query.goal]
+        assert abs(ours - optimum) <= 1e-9 * optimum
+
     return job
 
 
@@ -115,11 +122,11 @@ SEARCHES = [
 
 
 def search_rows(dems: Sequence[np.ndarray], side: int) -> list[tuple[object, ...]]:
-    queries, rows = solvable_queries(dems, side), []
+    rows = []
     for graph, rules, peer, peer_job, least in SEARCHES:
         times = [
-            best_seconds(partial(PLANNER.plan, query), peer_job(query), repeats=REPEATS[side])
-            for query in (with_rules(each, **rules) for each in queries)
+            (best_of_five(partial(PLANNER.plan, query)), best_of_five(peer_job(query)))
+            for query in islice(solvable_queries(dems, side, rules), QUERIES[side])
         ]
         ours, theirs = 1000 * np.mean(times, axis=0)
         ratio = bounded(f"A* against {peer}, {side}², {graph}", theirs / ours, at_least=least)
@@ -172,8 +179,8 @@ def main() -> None:
         f"`CanonicalAStarPlanner.plan` ran warm on {QUERIES[256]} random queries at 256² and "
         f"{QUERIES[1024]} at 1024². The terrain is crops of {source}. Obstacles are drawn as "
         "`build` draws them, and friction is generated. Each time is the mean over queries of the "
-        "best of several runs. The peers' graphs and cost grids are made beforehand, and every "
-        "cost of ours is checked against scipy's.\n"
+        "best of five runs, or of as many as take 30 ms. The peers' graphs and cost grids are made "
+        "beforehand, and every cost of ours is checked against scipy's.\n"
     )
     print_table(
         ("Grid", "Graph", "Peer", "Ours, ms", "Peer, ms", "Speed-up"),

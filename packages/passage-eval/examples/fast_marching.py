@@ -6,7 +6,8 @@ from scipy.ndimage import map_coordinates, maximum_filter
 
 
 def plan(request):
-    # A cell is as slow as its legal moves are dear, and far slower beside a forbidden one.
+    # These libraries take one cost per cell, so use the mean cost per length of its legal moves.
+    # Raise it where some moves are illegal, so that the route avoids steep ground and obstacles.
     offsets, costs = request.move_costs()
     per_length = np.ma.masked_invalid(costs / np.hypot(*offsets.T)[:, None, None])
     slowness = per_length.mean(axis=0).filled(1e9) * (1 + 20 * per_length.mask.mean(axis=0))

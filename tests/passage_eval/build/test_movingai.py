@@ -23,7 +23,7 @@ def files(folder, name="a.map", text=MAP, queries=QUERIES):
 
 def test_queries_become_scenes_under_the_benchmarks_rule(tmp_path):
     printed = succeed("import-movingai", *files(tmp_path), "--output", tmp_path)
-    assert "Dropped 1 whose start is the goal" in printed
+    assert "because the start is the goal: 1." in printed
     assert "a verdict holds only for these maps" in printed
     cohort = open_cohort(resolution=4, split="test", cost_model="distance", dataset_path=tmp_path)
     assert (cohort.blocks, cohort.graph.moves) == (("a.map:0", "a.map:1"), "8-strict")

@@ -96,6 +96,8 @@ def build(
 
     if split is not None and splits is not None:
         raise InputError("give --split or --splits, not both")
+    if endpoints and splits is not None:
+        raise InputError("the scenes of --endpoints can overlap, so --splits is refused")
     finished, total = count(1), None if endpoints else n_samples
     with open_executor(workers, scheduler) as executor, console.observer() as observer:
         summary = build_dataset(
@@ -126,7 +128,7 @@ def build(
     else:
         console.print_result(
             f"Scenes are {resolution}×{resolution} cells of {cell_size:g} m. "
-            f"A block is a {summary.block_kind}."
+            f"A block is a {summary.block_kind}{', unless its pair names one' * bool(endpoints)}."
         )
         rows = [(name, made.n_scenes, made.n_blocks) for name, made in summary.splits.items()]
         console.print_result(Table(("split", "scenes", "blocks"), rows).text())
@@ -160,9 +162,9 @@ def import_movingai(
         return
     block = "a map" if made.blocks_are_maps else "a bucket, so a verdict holds only for these maps"
     console.print_result(
-        f"Imported {made.n_scenes:,} queries. Every best route has the published length.\n"
-        f"Dropped {made.n_dropped:,} whose start is the goal.\n"
-        f"There are {made.n_blocks:,} blocks. A block is {block}.\n"
+        f"Queries imported: {made.n_scenes:,}. Every best route has the published length.\n"
+        f"Queries dropped because the start is the goal: {made.n_dropped:,}.\n"
+        f"Blocks: {made.n_blocks:,}. A block is {block}.\n"
         f"In a spec, write resolution: {made.resolution}, split: test, cost_model: distance "
         "and n_samples: null."
     )

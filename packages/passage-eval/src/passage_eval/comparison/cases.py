@@ -13,7 +13,7 @@ from passage_eval.io.request_log import saved_requests
 from passage_eval.pooling.tally import drawable
 from passage_eval.records.runs import WORST_KEPT, WorstRoute, WorstRoutes
 
-_CHANGES_DRAWN = 3
+_CHANGES_DRAWN = 4
 
 
 def list_cases(runs: Sequence[ScoredRun]) -> Cases:

@@ -19,9 +19,9 @@ READING_GUIDE = (
     'a legal route in time and within its budget. "Failed" means that the value falls among the '
     "failed requests. The two distances are averaged over each planner's own successful routes."
 )
-SEED_AWARE = (
-    "The checks ask whether a difference would hold on new terrain, with both planners trained "
-    "again. Extra costs and rates are fractions here, so 0.1 means 10%."
+_CHECKS_NOTE = (
+    "The checks ask whether a difference would hold on new terrain{}. "
+    "Extra costs and rates are fractions here, so 0.1 means 10%."
 )
 STATUS_WORDS = {
     "ok": "succeeded",
@@ -149,7 +149,9 @@ def results_table(planners: Sequence[PlannerSummary]) -> Table:
 
 
 def gate_of(pair: Pair) -> Gate:
-    return Gate(pair.checks, baseline=pair.a, candidate=pair.b, notes=[SEED_AWARE])
+    has_seeds = any(len(metric.per_seed) > 1 for metric in pair.metrics.values())
+    note = _CHECKS_NOTE.format(", and after training again" * has_seeds)
+    return Gate(pair.checks, baseline=pair.a, candidate=pair.b, notes=[note])
 
 
 def checks_table(pair: Pair) -> Table:

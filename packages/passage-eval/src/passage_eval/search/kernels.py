@@ -235,7 +235,7 @@ def _expand(
 ) -> tuple[int, int]:
     """Expand up to `allowed` cells of one list; count them, and the cells noted as improved.
 
-    Pricing a move is the dear part, so the moves that could improve a cell are listed first.
+    Pricing a move is the slow part, so the moves that could improve a cell are listed first.
     """
     (improved, steps, prices), shifts = scratch, moves.shifts
     n_expanded, n_steps, kept = 0, np.uint64(0), np.uint64(0)
