@@ -38,7 +38,7 @@ def test_the_gate_fails_only_when_asked_and_worse(run, results):
 def test_groups_are_the_unit_and_their_absence_warns(run, results):
     Path("drives.json").write_text(json.dumps({f"scene{n}": n // 10 for n in range(30)}))
     _, out, err = run("compare good-result.json bad-result.json --groups drives.json")
-    assert ("treat 3 groups as independent" in out, "--groups" in err) == (True, False)
+    assert ("treat 3 drives as independent" in out, "--groups" in err) == (True, False)
     _, out, err = run("compare good-result.json bad-result.json --json")
     assert "--groups" in json.loads(out)["warnings"][-1]
     assert "--groups" in err

@@ -130,7 +130,7 @@ def test_report_reuses_the_stored_intervals_unless_others_are_asked_for(run, mon
     monkeypatch.delattr("sospa_eval.pooling.study.jackknife")
     assert run("report result.json --gts gts.pkl --preds good.json --worst 2").code == 0
     page = Path("report.html").read_text(encoding="utf-8")
-    assert ("80% intervals, which treat 6 groups" in page, page.count('from above"')) == (True, 2)
+    assert ("80% intervals, which treat 6 drives" in page, page.count('from above"')) == (True, 2)
 
 
 def test_frames_without_groups_warn_but_only_while_they_have_none(run):
@@ -166,4 +166,4 @@ def test_consistency_from_the_command_line(run):
     assert "C-mAP = 0.4845, C-mAP_upper_bound = 0.7376" in out
     assert "ids from our tracker for the truth" in out
     assert run("report result.json --worst 1", *files[:2]).code == 0
-    assert "treat 3 groups" in run("compare result.json result.json").out
+    assert "treat 3 drives" in run("compare result.json result.json").out

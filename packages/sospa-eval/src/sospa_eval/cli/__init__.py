@@ -31,7 +31,9 @@ def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Score predicted map polylines with SOSPA/PLD, Chamfer AP or Fréchet AP.
+    """Score predicted map lines by Chamfer or Fréchet AP, SOSPA/PLD, C-mAP or OpenLane-V2.
+
+    Start with `sospa-eval demo`.
 
     Exit codes: 0 done, 1 a gate failed, 2 bad input or usage, 3 a bug in sospa-eval.
     """

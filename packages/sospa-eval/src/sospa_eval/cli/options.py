@@ -22,10 +22,12 @@ def _flag(help: str, *names: str, metavar: str | None = None, **more: Any) -> An
     return typer.Option(*names, help=help, metavar=metavar, **more)
 
 
-Truth = Annotated[Path, _flag("The truth: .pkl or .json.", metavar="FILE")]
-OptionalTruth = Annotated[Path | None, _flag("The truth: .pkl or .json.", metavar="FILE")]
-Predictions = Annotated[Path, _flag("The submission: .json or .pkl.", metavar="FILE")]
-OptionalPredictions = Annotated[Path | None, _flag("The submission.", metavar="FILE")]
+Truth = Annotated[Path, _flag("The true lines: a .pkl or .json file.", metavar="FILE")]
+OptionalTruth = Annotated[
+    Path | None, _flag("The true lines: a .pkl or .json file.", metavar="FILE")
+]
+Predictions = Annotated[Path, _flag("The predicted lines: a .json or .pkl file.", metavar="FILE")]
+OptionalPredictions = Annotated[Path | None, _flag("The predicted lines.", metavar="FILE")]
 AsJson = Annotated[bool, _flag("Print JSON instead of tables.", "--json")]
 Worst = Annotated[int, _flag("How many of the worst scenes to show.", metavar="N", min=0)]
 Slices = Annotated[
@@ -39,7 +41,7 @@ Cases = Annotated[Path | None, _flag("Write one row per scene as CSV.", metavar=
 Workers = Annotated[
     int | None,
     _flag(
-        "Threads. Default: N_WORKERS, else SLURM_CPUS_PER_TASK, else the usable cores.",
+        "Threads to use. Default: N_WORKERS, else SLURM_CPUS_PER_TASK, else all usable cores.",
         "--n-workers",
         "--workers",
         metavar="N",
@@ -57,7 +59,8 @@ class ScoringFlags:
         ),
     ] = None
     metric: Annotated[
-        str, _flag("sospa gives PLD; the others give AP.", metavar="[chamfer|frechet|sospa]")
+        str,
+        _flag("chamfer and frechet give mAP; sospa gives mPLD.", metavar="[chamfer|frechet|sospa]"),
     ] = "chamfer"
     protocol: Annotated[
         str,
@@ -70,16 +73,21 @@ class ScoringFlags:
         str | None, _flag('Class ids, as {"divider": 0}. Default: by protocol.', metavar="JSON")
     ] = None
     pred_categories: Annotated[
-        str | None, _flag("The submission's class ids, if unlike the truth's.", metavar="JSON")
+        str | None, _flag("The predictions' class ids, if they differ.", metavar="JSON")
     ] = None
     ignore_other_labels: Annotated[
         bool, _flag("Drop and count lines of unlisted classes.", "--ignore-other-labels")
     ] = False
     thresholds: Annotated[
-        str | None, _flag("Metres, as 0.5,1,1.5. Default: by protocol and region.", metavar="LIST")
+        str | None,
+        _flag(
+            "The distances in metres at which lines match, as 0.5,1,1.5. Default: by region.",
+            metavar="LIST",
+        ),
     ] = None
     dimensions: Annotated[
-        int | None, _flag("Default: 3 if both files have z.", metavar="[2|3]")
+        int | None,
+        _flag("Whether heights count. Default: 3 if both files have z.", metavar="[2|3]"),
     ] = None
     invariant: Annotated[
         bool, _flag("Ignore a line's direction and a ring's start.", "--invariant")
@@ -88,22 +96,25 @@ class ScoringFlags:
         list[str] | None,
         _flag("Also score distance bands with these edges, as 0,15,30.", "--range", metavar="LIST"),
     ] = None
-    norm: Annotated[str, _flag("SOSPA's norm.", metavar="[MaxCostBased|SumInstance|NoNorm]")] = (
-        "MaxCostBased"
-    )
+    norm: Annotated[
+        str, _flag("How SOSPA costs are scaled.", metavar="[MaxCostBased|SumInstance|NoNorm]")
+    ] = "MaxCostBased"
     greedy: Annotated[bool, _flag("Assign SOSPA matches by score, not optimally.", "--greedy")] = (
         False
     )
     gt_axes: Annotated[
-        str, _flag("The truth's forward and left columns: xy, yx, y,-x.", metavar="AXES")
+        str,
+        _flag("Which columns of the truth point forward and left: xy, yx or y,-x.", metavar="AXES"),
     ] = "xy"
-    pred_axes: Annotated[str, _flag("The same for the submission.", metavar="AXES")] = "xy"
+    pred_axes: Annotated[
+        str, _flag("The same as --gt-axes, for the predictions.", metavar="AXES")
+    ] = "xy"
     gt_normalized: Annotated[
-        bool, _flag("The truth runs from 0 to 1 across the region.", "--gt-normalized")
+        bool, _flag("True x and y run from 0 to 1 across the region.", "--gt-normalized")
     ] = False
-    pred_normalized: Annotated[bool, _flag("The same for the submission.", "--pred-normalized")] = (
-        False
-    )
+    pred_normalized: Annotated[
+        bool, _flag("The same as --gt-normalized, for the predictions.", "--pred-normalized")
+    ] = False
     ignore_token_prefix: Annotated[
         bool, _flag("Pair tokens by the text after their last _.", "--ignore-token-prefix")
     ] = False

@@ -24,13 +24,15 @@ def evaluate(
     worst: options.Worst = 3,
     workers: options.Workers = None,
     output_dir: Annotated[
-        Path, typer.Option(help="Where the result file goes, under a dated name.")
+        Path, typer.Option(help="The folder for a result file that is named by the time.")
     ] = Path("test_light"),
-    output: Annotated[Path | None, typer.Option(help="The result file's own path.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="The result file to write, instead of one in --output-dir.")
+    ] = None,
     cases: options.Cases = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a submission, say why, and write the result file."""
+    """Score a submission, explain the score, and write a result file."""
     from sospa_eval.io.result_file import summary
     from sospa_eval.reporting.tables import evaluation_text
 
@@ -51,7 +53,7 @@ def evaluate(
 def report(
     *,
     result: Annotated[
-        Path | None, typer.Argument(help="A result file; without one, --preds is scored.")
+        Path | None, typer.Argument(help="A result file. Without one, --preds is scored first.")
     ] = None,
     gts: options.OptionalTruth = None,
     preds: options.OptionalPredictions = None,

@@ -9,7 +9,7 @@ from evalcore.schemas import Estimate, PairedComparison, Ranking
 from evalcore.tables import Cell, Table, latex_text, markdown_text, p_value_text
 from sospa_eval.records.results import Evaluation
 from sospa_eval.records.settings import Settings, metric_of
-from sospa_eval.reporting.tables import method_text
+from sospa_eval.reporting.tables import in_drives, method_text
 
 
 def columns(by_metric: Sequence[tuple[Settings, Sequence[Ranking]]]) -> list[Ranking]:
@@ -43,7 +43,10 @@ def table_text(
         differences: Each system against the baseline, whose own entry is None; or nothing.
         examples: One result of each metric.
     """
-    text = paper_table(rankings, format=format, percent=percent)
+    worded = [
+        replace(n, estimates={k: in_drives(v) for k, v in n.estimates.items()}) for n in rankings
+    ]
+    text = paper_table(worded, format=format, percent=percent)
     scale = 100 if percent and rankings[0].is_fraction else 1
     if format == "csv":
         return _csv(text, rankings, differences, scale)

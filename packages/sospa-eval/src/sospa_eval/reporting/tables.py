@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import rich.box
 import rich.table
+from msgspec.structs import replace
 from rich.console import Console
 from rich.text import Text
 
@@ -23,6 +24,9 @@ from sospa_eval.records.settings import Settings, metric_of, resampling_text, ro
 
 PART_NAMES = ["wrong position", "missed lines", "false lines", "low confidence", "unpaired points"]
 """The fields of `PldParts` in plain words."""
+ATTRIBUTE_TEXT = (
+    "An attribute is the kind of a traffic element, such as a red light or a turn sign."
+)
 
 
 def score_table(scores: Mapping[str, Any], settings: Settings) -> Table:
@@ -30,16 +34,23 @@ def score_table(scores: Mapping[str, Any], settings: Settings) -> Table:
     suffixes = [*(f"@{threshold}" for threshold in settings.used_thresholds), ""]
     stems = pooling_of(settings).keys
     keys = ["num_preds", "num_gts", *(stem + suffix for stem in stems for suffix in suffixes)]
-    values = np.array(
-        [[scores[name].get(key, np.nan) for key in keys] for name in settings.class_ids]
-    )
-    named = [*zip(settings.class_ids, values, strict=True)]
-    if pooling_of(settings).parts is None:
-        named.append(("average", values.mean(axis=0)))
+    values = np.array([[scores[name][key] for key in keys] for name in settings.class_ids])
+    named = [*zip(settings.class_ids, values, strict=True), ("average", values.mean(axis=0))]
     return _figures(
         ["category", *keys],
         [[name, *(str(int(count)) for count in row[:2]), *_fixed(row[2:])] for name, row in named],
     )
+
+
+def item_table(scores: Mapping[str, Any], settings: Settings) -> Table:
+    """What takes the place of that table for OpenLane-V2."""
+    lanes, *boxes = (scores[name] for name in settings.class_ids)
+    named = [
+        *((f"lanes, within {n:g} m", lanes, f"AP@{n}") for n in settings.used_thresholds),
+        *((f"elements of attribute {n}", each, "AP") for n, each in enumerate(boxes)),
+    ]
+    rows = [[name, n["num_preds"], n["num_gts"], *_fixed([n[key]])] for name, n, key in named]
+    return _figures(["items", "predicted", "true", "average precision"], rows)
 
 
 def interval_table(analysis: Analysis, settings: Settings) -> Table:
@@ -122,7 +133,10 @@ def change_table(pairs: list[tuple[SceneErrors, SceneErrors]], settings: Setting
 
 def gate_of(comparison: Comparison, baseline: str, candidate: str) -> Gate:
     notes = [f"The tests treat {_units(comparison.mean.difference)} as independent."]
-    return Gate(comparison.checks, baseline=baseline, candidate=candidate, notes=notes)
+    checks = [
+        replace(n, worsening=n.worsening and in_drives(n.worsening)) for n in comparison.checks
+    ]
+    return Gate(checks, baseline=baseline, candidate=candidate, notes=notes)
 
 
 def score_text(scores: dict[str, Any], settings: Settings) -> str:
@@ -152,11 +166,17 @@ def evaluation_text(evaluation: Evaluation, analysis: Analysis) -> str:
         "The score cut-offs with the highest F1": cutoff_table(
             analysis, [middle_threshold(settings)]
         ),
-        f"The worst scenes. {counting_text(settings)}": _figures([*worst.header], rounded),
+        f"The worst scenes\n{counting_text(settings)}": _figures([*worst.header], rounded),
     }
+    scores = evaluation.scores()
+    if settings.protocol == LANES:
+        opening = pooling_of(settings).footer(scores, settings)
+        sections[f"Lanes and traffic elements. {ATTRIBUTE_TEXT}"] = item_table(scores, settings)
+    else:
+        opening = score_text(scores, settings)
     return "\n\n".join(
         [
-            score_text(evaluation.scores(), settings),
+            opening,
             *(f"{title}\n{table.text()}" for title, table in sections.items() if table.rows),
             f"{method_text(evaluation)}\n{coverage_text(evaluation)}",
         ]
@@ -213,13 +233,19 @@ def interval_text(estimate: Estimate) -> str:
 def counting_text(settings: Settings) -> str:
     threshold = settings.used_thresholds[middle_threshold(settings)]
     return (
-        f"Lines are counted at the threshold {threshold} m, without the predictions that score "
-        "under their class's best cut-off."
+        f"The error is a mean over all thresholds, and the counts are those at {threshold} m. "
+        "Predictions that score under the best cut-off of their class are not counted."
     )
 
 
+def in_drives(estimate: Estimate) -> Estimate:
+    """The unit that JSON calls a group is a drive to the reader."""
+    warnings = tuple(text.replace("group", "drive") for text in estimate.warnings)
+    return replace(estimate, unit=estimate.unit.replace("group", "drive"), warnings=warnings)
+
+
 def _units(estimate: Estimate) -> str:
-    return f"{estimate.n_units} {estimate.unit}{'s' * (estimate.n_units != 1)}"
+    return f"{estimate.n_units} {in_drives(estimate).unit}{'s' * (estimate.n_units != 1)}"
 
 
 def _figures(header: list[str], rows: Sequence[Sequence[Cell]]) -> Table:
@@ -228,4 +254,4 @@ def _figures(header: list[str], rows: Sequence[Sequence[Cell]]) -> Table:
 
 
 def _fixed(values: Iterable[float | None]) -> list[str]:
-    return ["-" if value is None or np.isnan(value) else f"{value:z.4f}" for value in values]
+    return ["-" if value is None else f"{value:z.4f}" for value in values]
