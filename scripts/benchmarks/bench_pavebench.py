@@ -39,7 +39,9 @@ class Workload:
             answer = {"maskPath": "mask.png"}
         rows, lines = [], []
         for number in range(count):
-            (folder / f"{number}.json").write_text(json.dumps(case | {"caseId": str(number)}))
+            (folder / f"{number}.json").write_text(
+                json.dumps(case | {"caseId": str(number), "site": number})
+            )
             rows.append({"metadataPath": f"{number}.json"})
             address = {"caseId": str(number), "task": "click_connected_polygon"}
             lines.append(address | {"track": "hybrid_production"} | answer)
@@ -204,7 +206,9 @@ def mosaic_peak(folder: Path, side: int = 2000, across: int = 10) -> float:
                 "resolutionMetersPerPixel": 0.125,
                 "imagery": {"crs": "EPSG:32616", "transform": transform},
             }
-            (folder / f"{number}.json").write_text(json.dumps(case | placed | {"caseId": number}))
+            (folder / f"{number}.json").write_text(
+                json.dumps(case | placed | {"caseId": number, "site": number})
+            )
             rows.append({"metadataPath": f"{number}.json", "tasks": ["semantic_mask"]})
     line = {
         "caseId": "*",

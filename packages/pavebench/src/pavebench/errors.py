@@ -1,8 +1,12 @@
 """How bad input is reported."""
 
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+WARNING_FILTERS = threading.Lock()
+"""Held by whatever swaps the warning filters on a worker. Two at once can silence all warnings."""
 
 
 class InputError(ValueError):

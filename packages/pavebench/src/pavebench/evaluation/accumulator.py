@@ -1,5 +1,6 @@
 """Scoring batches of arrays in a training loop."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,14 +15,14 @@ from pavebench.evaluation.fingerprints import AREA_TRUTH, truth_of
 from pavebench.evaluation.pairing import Pair, described
 from pavebench.evaluation.submissions import island_warnings, pooled
 from pavebench.geometry.arrays import Flags
-from pavebench.geometry.polygons import parts_of
+from pavebench.geometry.ignored import Ignored
+from pavebench.geometry.polygons import Region
 from pavebench.geometry.runs import Runs
 from pavebench.io.answers import MASK_KEYS, Reading, declared
 from pavebench.io.cases import case_from_record
 from pavebench.io.masks import mask_of
 from pavebench.io.rasters import array_raster, as_array
-from pavebench.io.shapes import parts_record
-from pavebench.records.cases import Case
+from pavebench.records.cases import Case, Gold
 from pavebench.records.predictions import Failure
 from pavebench.records.results import AreaResult, Scores
 from pavebench.records.settings import (
@@ -140,18 +141,22 @@ class Accumulator:
         return replace(scores, warnings=[*scores.warnings, *added])
 
     def _case(self, case_id: str, site: str | None, paved: Flags, hidden: Flags) -> Case:
-        gold, ignore = (
-            parts_of(Runs.from_array(each).shape()) for each in (paved & ~hidden, hidden)
-        )
-        record = {
+        """The case that importing these pixels would give."""
+        height, width = paved.shape
+        record: dict[str, Any] = {
             "caseId": case_id,
             "site": site,
-            "imageSize": {"width": paved.shape[1], "height": paved.shape[0]},
+            "imageSize": {"width": width, "height": height},
             "resolutionMetersPerPixel": self.meters_per_pixel,
-            "gold": parts_record(gold),
-            "ignore": parts_record(ignore),
+            "gold": [],
         }
-        return case_from_record(record, Path(case_id), quiet=True)
+        gold, unseen = (
+            Region.of(Runs.from_array(each).shape()) for each in (paved & ~hidden, hidden)
+        )
+        ignored = Ignored(unseen, width, height) if unseen.area else None
+        pavement = Gold(ignored.taken_from(gold) if ignored else gold)
+        blank = case_from_record(record, Path(case_id))
+        return dataclasses.replace(blank, pavement=pavement, ignored=ignored)
 
     def _score(self, case: Case, prediction: Any) -> _Scored:
         with located(f"case {case.case_id}"):

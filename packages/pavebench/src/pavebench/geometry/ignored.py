@@ -37,4 +37,5 @@ class Ignored:
         return self.touches(np.asarray(shapely.points(points)))
 
     def touches(self, shapes: Shapes) -> Flags:
-        return shapely.distance(shapes, self.region.shape) <= TOUCHING
+        found = shapely.STRtree(shapes).query(self.region.shape, "dwithin", distance=TOUCHING)
+        return np.isin(np.arange(len(shapes)), found)

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from pavebench.errors import WARNING_FILTERS
 from pavebench.geometry.arrays import Flags, Floats, Shapes
 from pavebench.geometry.polygons import PolygonRings, Region, polygonal, vertices, without_repeats
 from pavebench.limits import MAX_COORDINATE, MAX_CROSSINGS, MAX_EDGE_NEIGHBOURS
@@ -56,8 +57,8 @@ def _valid_as_written(part: PolygonRings) -> BaseGeometry | None:
     owners = np.repeat(np.arange(len(lengths)), lengths)
     rings = np.asarray(shapely.linearrings(np.concatenate(part.rings), indices=owners))
     polygons = np.asarray(shapely.polygons(rings, indices=np.zeros(len(lengths), int)))
-    # `is_valid` swaps the warning filters, which on threads can silence every later warning.
-    return polygons[0] if shapely.is_valid_reason(polygons[0]) == "Valid Geometry" else None
+    with WARNING_FILTERS:  # `is_valid` swaps them
+        return polygons[0] if shapely.is_valid(polygons)[0] else None  # an array frees the GIL
 
 
 def _examine(part: PolygonRings) -> tuple[BaseGeometry | None, str | None]:

@@ -1,6 +1,5 @@
 """Opening TIFF, JPEG 2000 and VRT files, which are read window by window. All stay local."""
 
-import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from pavebench.errors import InputError, PredictionError
+from pavebench.errors import WARNING_FILTERS, InputError, PredictionError
 from pavebench.geometry.arrays import Flags, Window
 from pavebench.geometry.grid import Georeference
 from pavebench.limits import MAX_MOSAIC_PIXELS, MAX_NESTING, MAX_PIXELS, MAX_RECORD_BYTES
@@ -28,7 +27,6 @@ _PIXEL_FILES = (
     b"\xff\xd8\xff",
     b"\0\0\0\x0cjP",
 )
-_WARNING_FILTERS = threading.Lock()
 
 
 @contextmanager
@@ -55,7 +53,7 @@ def open_dataset(path: Path) -> Iterator[Any]:
 
     driver = _DRIVERS[path.suffix.lower()]
     with rasterio.Env(GDAL_CACHEMAX=32 << 20, CPL_VSIL_CURL_ALLOWED_FILENAME="none"):
-        with decoding(), _WARNING_FILTERS, warnings.catch_warnings():
+        with decoding(), WARNING_FILTERS, warnings.catch_warnings():
             if not path.is_file():
                 raise InputError("no such file")
             if driver == "VRT":

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from pavebench.errors import InputError, some_of
+from pavebench.errors import WARNING_FILTERS, InputError, some_of
 from pavebench.geometry.grid import Georeference, crs_name
 from pavebench.geometry.polygons import PolygonRings, mapped, parts_of, polygonal, vertices
 from pavebench.geometry.validity import Assembled, assemble, unbridged
@@ -168,7 +168,7 @@ def _read_with_gdal(path: Path, name: str | None) -> Layer:
 
     kind = _checked_kind(path)
     try:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # GDAL's remarks
+        with WARNING_FILTERS, warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             layers = [layer for layer, geometry in pyogrio.list_layers(path.resolve()) if geometry]
             if name not in layers and (name is not None or len(layers) != 1):
                 raise InputError(f"choose one of its layers with --layer: {some_of(layers, 20)}")
