@@ -144,3 +144,21 @@ def test_infos_poses_equal_those_that_maptracker_derived():
 def test_what_is_no_rotation_is_refused(rotation):
     with pytest.raises(se.InputError, match="rotation"):
         pose_of({"e2g_rotation": rotation, "e2g_translation": [0, 0, 0]}, "")
+
+
+def test_a_flat_line_that_starts_with_no_number_is_named_for_that():
+    frame = {
+        "vectors": [[None, 0, 1, 1]],
+        "scores": [1],
+        "labels": [0],
+        "meta": {"token": "scene0"},
+    }
+    with pytest.raises(se.InputError, match="line 0: a coordinate is NaN"):
+        quietly(GTS, [frame])
+
+
+def test_one_drive_under_two_spellings_is_refused():
+    places = ({"scene_name": name, "local_idx": n} for n, name in enumerate(["a", "a", "a ", "a"]))
+    frames = [each | place for each, place in zip(SUBMISSIONS["maptracker"], places, strict=True)]
+    with pytest.raises(se.InputError, match="look like one"):
+        quietly(GTS, frames, protocol="streammapnet", consistency=True)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sospa_eval._arrays import Floats, Ints, offsets_of, spans
 from sospa_eval.io.loading import prediction_ids
@@ -176,13 +177,14 @@ def _nearest(
     This is numpy and no kernel, so that a first run of another metric need not compile Chamfer's.
     """
     ours, theirs = (np.ascontiguousarray(each.T, np.float32) for each in (preds, truth))
-    (low, high), (true_low, true_high) = ((n.min(axis=1), n.max(axis=1)) for n in (ours, theirs))
     pred, line = pairs
-    for axis in range(2):
-        gaps = np.maximum(
-            low[axis, pred] - true_high[axis, line], true_low[axis, line] - high[axis, pred]
+    # A mean distance to a line is at least the distance from the mean point to that line's box.
+    for axis in (1, 0):
+        gaps = _gaps(ours[axis], pred, theirs[axis], line) + _gaps(
+            theirs[axis], line, ours[axis], pred
         )
-        pred, line = pred[gaps <= reach], line[gaps <= reach]
+        close = np.flatnonzero(gaps <= 2 * reach + 1e-3)
+        pred, line = pred[close], line[close]
     distances = np.empty(len(pred))
     for start in range(0, len(pred), _PAIRS_AT_ONCE):
         some = slice(start, start + _PAIRS_AT_ONCE)
@@ -194,3 +196,10 @@ def _nearest(
     is_least = distances == least[pred]
     nearest[pred[is_least]] = line[is_least]
     return nearest, least
+
+
+def _gaps(values: NDArray[Any], lines: Ints, others: NDArray[Any], boxes: Ints) -> NDArray[Any]:
+    """Along one axis, from the mean points of some lines to the boxes of others."""
+    middles = values.mean(axis=0)[lines]
+    beyond = np.maximum(others.min(axis=0)[boxes] - middles, middles - others.max(axis=0)[boxes])
+    return np.asarray(np.maximum(beyond, 0))

@@ -35,7 +35,7 @@ def read_drives(
         )
     wanted = set(tokens)
     drives = {token: str(plain(drive)) for token, drive in values.items() if token in wanted}
-    _refuse_look_alikes(name, drives.values())
+    refuse_look_alikes(name, drives.values())
     return drives, records
 
 
@@ -69,7 +69,7 @@ def read_slices(
         raise InputError(f"{name}: it gives none of the scenes a slice{fix}")
     if len(slices) > limits.MAX_SLICES:
         raise InputError(f"{name}: {len(slices):,} slices; the limit is {limits.MAX_SLICES:,}")
-    _refuse_look_alikes(name, slices)
+    refuse_look_alikes(name, slices)
     warnings = []
     if unused := values.keys() - {*tokens} - known_drives:
         warnings.append(
@@ -103,7 +103,7 @@ def _name(value: Any, file: str, token: str) -> str | None:
     return None if value is None or value != value or value == "" else str(value)
 
 
-def _refuse_look_alikes(name: str, labels: Iterable[str]) -> None:
+def refuse_look_alikes(name: str, labels: Iterable[str]) -> None:
     """One drive under two spellings would count as two, and narrow the intervals."""
     spellings: dict[str, str] = {}
     for label in labels:

@@ -6,7 +6,6 @@ Coordinates in JSON stay undecoded text until their scene is scored, which bound
 import reprlib
 from collections.abc import Iterable, Mapping
 from functools import partial
-from numbers import Real
 from typing import Any, TypedDict, cast
 
 import numpy as np
@@ -128,7 +127,11 @@ def _maptracker_source(name: str, frames: list[Any]) -> Source:
 
 def _paired_up(line: Any) -> Any:
     """MapTracker writes a line flat, as x, y, x, y. Anything odd is left to be refused later."""
-    if isinstance(line, list | tuple) and line and isinstance(line[0], Real):
+    if (
+        isinstance(line, list | tuple)
+        and line
+        and not isinstance(line[0], list | tuple | np.ndarray)
+    ):
         return [line[at : at + 2] for at in range(0, len(line), 2)]
     is_flat = getattr(line, "ndim", 0) == 1 and len(line) % 2 == 0
     return line.reshape(-1, 2) if is_flat else line

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sospa_eval.errors import InputError
+from sospa_eval.io.groups import refuse_look_alikes
 from sospa_eval.io.sources import Data, Source, content_of
 from sospa_eval.io.tokens import by_token
 from sospa_eval.io.values import as_list, as_mapping, fields_of, plain, whole_number
@@ -37,6 +38,7 @@ def ordered_drives(frames: Mapping[str, Frame | None], name: str) -> dict[str, s
                 f"{name}: the tokens {tokens[frame]!r} and {token!r} are both frame {frame[1]} of "
                 f"the drive {frame[0]!r}"
             )
+    refuse_look_alikes(name, (drive for drive, _ in tokens))
     return {tokens[frame]: frame[0] for frame in sorted(tokens)}
 
 
