@@ -142,17 +142,15 @@ def print_large_tables(folder: Path) -> None:
             csv.write_csv(table, file, csv.WriteOptions(include_header=False))
     command = [OURS, "evaluate", "--pred", files[0], "--gt", files[1], "--metrics", "ade", "fde"]
     command += ["--output", folder / "c.json"]
-    one_thread = csv.ReadOptions(use_threads=False)
-    ours, alone, threaded = best_seconds(
+    ours, theirs = best_seconds(
         partial(subprocess.run, command, check=True, capture_output=True),
-        lambda: [csv.read_csv(path, one_thread) for path in files],
         lambda: [csv.read_csv(path) for path in files],
     )
-    ratio = bounded("robometrics large CSV, times pyarrow on one thread", ours / alone, at_most=5)
+    ratio = bounded("robometrics large CSV, times pyarrow", ours / theirs, at_most=5)
     print(
         f"`evaluate` scores two generated CSV files of 1.5 million rows in {ours:.2f} s, as a "
-        f"whole process. That is {ratio:.1f} times what pyarrow needs only to read them on one "
-        f"thread, and {ours / threaded:.1f} times what it needs on all cores.\n"
+        f"whole process. That is {ratio:.1f} times what pyarrow needs only to read them, with its "
+        "default threads.\n"
     )
 
 

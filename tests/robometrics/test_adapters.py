@@ -14,10 +14,10 @@ A, B = {"x": 1, "y": 2, "z": 3}, {"x": 4, "y": 5, "z": 6}
 POINTS = [[1, 2, 3], [4, 5, 6]]
 
 
-def write_mcap(path, messages, encoding="json"):
+def write_mcap(path, messages, encoding="json", profile=""):
     with path.open("wb") as file:
         writer = Writer(file)
-        writer.start()
+        writer.start(profile)
         topics = dict.fromkeys(topic for topic, _ in messages)
         channels = {topic: writer.register_channel(topic, encoding, 0) for topic in topics}
         for second, (topic, content) in enumerate(messages):

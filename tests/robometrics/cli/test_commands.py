@@ -59,7 +59,10 @@ def test_a_failed_threshold_exits_1_and_keeps_the_result(run):
 
 def test_a_thresholded_metric_in_error_fails(run):
     code, _, err = run(f"{ONE} ade jerk_cost --threshold jerk_cost=1")
-    assert (code, err.splitlines()[-1]) == (1, "failed: jerk_cost: in error")
+    assert (code, err.splitlines()[-1]) == (
+        1,
+        "failed: jerk_cost: it is in error, which fails any threshold",
+    )
 
 
 def test_an_unused_threshold_is_warned_of(run):
@@ -216,4 +219,7 @@ def test_a_result_cannot_replace_a_sample_of_a_folder(run, tmp_path):
 
 def test_all_fails_a_gated_metric_that_lacks_its_inputs(run):
     code, _, err = run(f"{MANY} all --threshold collision_rate=0")
-    assert (code, err.splitlines()[-1]) == (1, "failed: collision_rate: in error")
+    assert (code, err.splitlines()[-1]) == (
+        1,
+        "failed: collision_rate: it is in error, which fails any threshold",
+    )

@@ -114,6 +114,7 @@ READERS = [
         drift_of_numbered,
     ),
     ("a.txt", text_of(TUM), slam_run),
+    ("a.txt", "0\n1\n2\n3\nabsent\n", lambda path: evaluate_episodes(EPISODES, expect=path)),
     ("a.jsonl", "\n".join(map(json.dumps, EPISODES)), evaluate_episodes),
     (
         "a.json",
@@ -154,6 +155,12 @@ def test_damaged_scenario(tmp_path):
 
 def test_damaged_json_mcap(tmp_path):
     check_damaged(write_mcap(tmp_path / "a.mcap", [("/a", POINT)] * 3), get_adapter("mcap").load)
+
+
+def test_mcap_with_the_ros1_profile_is_refused_by_name(tmp_path):
+    path = write_mcap(tmp_path / "a.mcap", [("/a", POINT)], "ros1", profile="ros1")
+    with pytest.raises(InputError, match=r"ros1 profile is not read; use the original \.bag"):
+        load_poses(f"{path}:/a")
 
 
 @pytest.mark.parametrize("version", ["ros1", "mcap", "db3"])

@@ -8,7 +8,7 @@ import pytest
 from robometrics import EvaluationResult, limits, load_dataset, load_trajectory
 from robometrics.errors import InputError, InputWarning
 from robometrics.io import csv_files
-from robometrics.io.tables import ArrowCells
+from robometrics.io.large_csv import ArrowCells
 from tests.robometrics.examples import saved
 from tests.support.mutation import damaged_copies
 
@@ -46,6 +46,10 @@ def score(run):
         (",task_id,episode_ix,is_success / 0,3,0,1 / 1,3,1,0", {}, "unnamed column 1"),
         ('is_success,note / 1,"two / lines" / 0,b', {}, ""),
         ("safety_index,success / 2,1 / 4,0", {"safety_index": 3}, ""),
+        ("success,hit / 1,yes / 0, / 1,no / 0,no", {}, "hit is a label and no metric"),
+        ("task,success / a,1 / b,0 / c,0 / Total,1", {}, "whose task is 'Total' is scored"),
+        ("id,success / 1,1 / Overall,0", {}, "whose id is 'Overall' is scored"),
+        ("task,successes,trials / a,2,5 / b,3,5 / All,5,10", {}, "whose task is 'All' is scored"),
     ],
 )
 def test_episodes(text, expected, said, score):
@@ -57,6 +61,68 @@ def test_episodes(text, expected, said, score):
 @pytest.mark.parametrize("column", ["id", "trial"])
 def test_a_row_of_totals_is_refused(column, score):
     assert "line 3: 'Mean' is a summary" in score(f"{column},success / 1,1 / Mean,1")[1].err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,state,reward / a,ok,NA / b,ok,NA / c,ok,NA / d,ok,4 / e,ok,6",
+        "id,state,reward / a,ok, / b,ok, / c,ok, / d,ok,4 / e,ok,6",
+        "reward / NA / NA / NA / 4 / 6",
+        "id,state,reward / a,success,3 / b,failure,4 / c,success,5 / d,success,6 / e,failure,7",
+        "Title / No,reward / a,3 / b,4 / c,5 / d,6 / e,7",
+    ],
+)
+def test_a_row_is_not_taken_for_the_header(text, score):
+    assert score(text)[0] == {"reward": 5}
+    assert EvaluationResult.load("r.json").samples.count == 5
+
+
+def test_a_fault_in_counts_names_its_own_line(score):
+    assert "line 3: task is empty" in score("task,successes,trials / a,3,10 / ,8,20")[1].err
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--threshold success=0.9 --threshold success_rate=0.1", "gives success_rate two values"),
+        ("--higher-is-better time --lower-is-better time", "time is given to both"),
+        ("--cases r.json", "r.json: is named for two outputs"),
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(options, said, score):
+    done = score("success,time / 1,3 / 0,4", options=options)[1]
+    assert (done.code, said in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate --pred p.csv --gt g.csv --metrics fde --threshold fde=1 "
+        "--threshold final_displacement_error=5",
+        "ape a.txt a.txt --threshold ape_rmse=1 --threshold APE_RMSE=5",
+        "compare r.json r.json --paired --tolerance fde=1 --tolerance FDE=5",
+    ],
+)
+def test_a_second_spelling_cannot_loosen_a_gate(command, score, run):
+    score(*["id,x,y / a,0,0 / a,1,0 / b,0,0 / b,1,1"] * 2)
+    Path("a.txt").write_text("0 0 0 0 0 0 0 1\n1 1 0 0 0 0 0 1\n")
+    done = run(f"{command} --output o.json")
+    assert (done.code, "two values" in done.err) == (2, True)
+
+
+def test_a_benchmark_refuses_a_threshold_that_would_gate_nothing(score, run):
+    score(*["id,x,y / a,0,0 / a,1,0"] * 2)
+    done = run("evaluate --pred p.csv --gt g.csv --benchmark nuscenes --threshold ade=1 --output o")
+    assert (done.code, "use nuscenes_min_ade_1, " in done.err) == (2, True)
+
+
+def test_ids_that_start_again_in_each_scene(score):
+    text = "scene,agent,x,y / 1,a,0,0 / 1,a,1,3 / 2,a,5,5 / 2,a,6,5 / 2,b,0,0 / 2,b,1,1"
+    tables = text, text.replace("1,3", "1,0")
+    assert "give --id-column scene,agent" in score(*tables)[1].err
+    assert score(*tables, options="--id-column scene,agent --group-by scene")[0] == {"fde": 1}
+    assert EvaluationResult.load("r.json").samples.ids == ("1/a", "2/a", "2/b")
 
 
 def test_a_row_of_units_is_not_taken_for_the_header(score):
@@ -125,17 +191,23 @@ LONG = 'Title\nid,t,x,y,valid,scene\n007,0,1.5, 2,1,"p q"\n007,1,,,0,"p q"\n'
 LONG += "7.0,1,3,4e0,1,r\n7,0,1,2,1,r\n"
 
 
+FULL = '\ufeffTitle\r\n\r\nt,id,x,y\r\n0,é,1.5, 2\r\n1,é,"3",4e0\r\n0,"b",-1,2\r\n1,b,1,.5\r\n\r\n'
+
+
 @pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
-def test_pyarrow_gives_the_same_values_and_messages_as_the_plain_reader(tmp_path, monkeypatch):
+@pytest.mark.parametrize("text", [LONG, FULL], ids=["with gaps", "read as numbers"])
+def test_pyarrow_gives_the_same_values_and_messages_as_the_plain_reader(
+    text, tmp_path, monkeypatch
+):
     def outcome(path, least_size):
-        monkeypatch.setattr(csv_files, "_ARROW_FROM_CHARACTERS", least_size)
+        monkeypatch.setattr(csv_files, "_ARROW_FROM_BYTES", least_size)
         try:
             found = load_dataset(path)
         except InputError as error:
             return str(error)
         return found.ids, found.labels, found.columns, np.concatenate(found.trajectories).tobytes()
 
-    for copy in [*damaged_copies(LONG.encode(), 300), LONG.encode()]:
+    for copy in [*damaged_copies(text.encode(), 300), text.encode()]:
         path = saved(tmp_path, "a.csv", copy)
         assert outcome(path, 2**20) == outcome(path, 1), copy
     assert isinstance(csv_files.read_csv(path, "x").cells("x"), ArrowCells)

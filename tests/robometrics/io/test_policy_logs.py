@@ -157,3 +157,30 @@ def test_an_absent_episode_has_no_other_numbers():
 def test_unexpected_episodes(expect, message):
     with pytest.raises(InputError, match=message):
         evaluate_episodes(log(range(3)), expect=expect)
+
+
+def test_an_unknown_status_of_a_route_is_named(tmp_path):
+    routes = [route("a", 90), route("b", 90, "Completed."), route("c", 5, "Failed - Agent crashed")]
+    path = saved(tmp_path, "a.json", json.dumps({"_checkpoint": {"records": routes}}))
+    with pytest.warns(InputWarning, match=r"1 routes have the unknown status 'Completed\.'"):
+        assert values(evaluate_episodes(path))["success_rate"] == 1 / 3
+
+
+def test_a_last_that_keeps_every_route_does_not_hide_the_absent_ones(tmp_path):
+    with pytest.warns(InputWarning, match="holds only 3 episodes|1 of 4 episodes are absent"):
+        result = evaluate_episodes(saved(tmp_path, "a.json", json.dumps(CARLA)), last=9)
+    assert values(result)["driving_score"] == 40
+
+
+def test_a_list_of_expected_ids_shows_what_was_read_from_it(tmp_path):
+    rows = [{"id": 1, "success": 1}, {"id": 2, "success": 1}]
+    with pytest.warns(InputWarning, match="first: 'id'"):
+        evaluate_episodes(rows, expect=saved(tmp_path, "ids.txt", "id\n1\n2\n"))
+    with pytest.raises(InputError, match="lists no id"):
+        evaluate_episodes(rows, expect=saved(tmp_path, "ids.txt", "\n"))
+
+
+def test_ids_that_only_some_logs_have_are_not_dropped_in_silence(tmp_path):
+    logs = saved(tmp_path, "a.csv", "id,success\n1,1\n"), saved(tmp_path, "b.csv", "success\n0\n")
+    with pytest.warns(InputWarning, match=r"b\.csv: has no ids"):
+        evaluate_episodes(logs)

@@ -16,7 +16,9 @@ from robometrics.io import Poses
 from tests.robometrics.examples import saved
 from tests.robometrics.io.test_poses import text_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*the run failed")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*the run failed", "ignore:no run of", "ignore:only failed runs"
+)
 STORED = Path(__file__).parents[1] / "stored"
 
 
@@ -51,6 +53,7 @@ def test_failed_runs_are_counted_and_the_others_scored(tmp_path, run):
     result = EvaluationResult.load("r.json")
     assert [metric.value for metric in result.results] == [4, 1, 3 / 7]
     assert (done.code, "yrad.txt" in done.err, "DS_Store" in done.err) == (1, True, False)
+    assert "no run of room was scored, so the means cover only the others" in done.err
     assert ["hall", "5", "2", "2", "1"] in [line.split() for line in done.out.splitlines()]
     rows = csv.DictReader(Path("c.csv").read_text().splitlines())
     assert {row["run"]: row["error"] for row in rows if row["error"]} == {
@@ -237,3 +240,8 @@ def test_placeholder_orientations_are_warned_of_where_they_count():
         assert rpe(truth, estimate).get("rpe_rmse").value == pytest.approx(2**0.5)
     assert rpe(truth, estimate, relation="point_distance").get("rpe_rmse").value == 0
     assert ape(truth, estimate).get("ape_rmse").value == 0
+
+
+def test_a_comparison_that_gates_only_failed_runs_says_so(tmp_path):
+    with pytest.warns(InputWarning, match="a larger error cannot fail this comparison"):
+        assert gate(tmp_path, {"hall": [1, 1.1]}, {"hall": [9, 9.1]}, tolerances={}).passed

@@ -12,7 +12,7 @@ import numpy as np
 from robometrics.errors import EvaluationInputError, InputError, InputWarning
 from robometrics.evaluator import Evaluator
 from robometrics.evaluator.forecasts import BENCHMARKS, Benchmark
-from robometrics.io.columns import Roles, merged_roles, warn_of_ignored
+from robometrics.io.columns import Roles, is_identifier, merged_roles, warn_of_ignored
 from robometrics.io.dataset import Dataset, step_mask
 from robometrics.io.dataset_files import load_dataset, read_file
 from robometrics.io.files import PathLike
@@ -116,11 +116,20 @@ def _report_columns(predicted: Dataset, truth: Dataset) -> dict[str, Roles]:
     for dataset, roles in zip((truth, predicted), found.values(), strict=True):
         is_one = dataset.single or "id" not in roles
         advice = "; if it holds several trajectories, and not one, give --id-column" * is_one
+        if parts := [n for n in roles.get("ignored", ()) if not is_one and _is_id_part(n)]:
+            advice = (
+                f"; if the ids start again with each {parts[0]}, several trajectories are read as "
+                f"one, so give --id-column {parts[0]},{roles['id'][0]}"
+            )
         # Beside an id column, the index that pandas saves tells nothing more.
         if not is_one and "ignored" in roles and set(roles["ignored"]) <= _PANDAS_INDEX:
             roles["index"] = roles.pop("ignored")
         warn_of_ignored(dataset.name, roles, advice)
     return {side: roles for side, roles in found.items() if roles}
+
+
+def _is_id_part(name: str) -> bool:
+    return name.casefold() == "scenario" or is_identifier(name)
 
 
 def _warn_of_ties(predicted: Dataset, metrics: str | Sequence[str]) -> None:

@@ -125,15 +125,20 @@ def _chosen(
     if last is not None:
         if log.layout in ("counts", "matrix"):
             raise InputError(f"{run.name}: its episodes have no order, so none are the last")
-        run = last_episodes(run, positive_count(last, "--last"))
-    elif expected is None:
+        if positive_count(last, "--last") > len(run):
+            _warn(f"{run.name}: holds only {len(run)} episodes, fewer than the last {last}")
+        run = last_episodes(run, int(last))
+    is_whole = len(run) == len(log.table)
+    if expected is None and is_whole:
         expected = log.expected
     if expected is not None:
         whole = with_absent(run, expected)
         if added := len(whole) - len(run):
-            _warn(f"{run.name}: {added} of {len(whole)} episodes are absent, and count as failures")
+            absent = f"{added} of {len(whole)} episodes are absent, and count as failures"
+            first = f" (first: {whole.ids[len(run)]!r})" if whole.ids else ""
+            _warn(f"{run.name}: {absent}{first * isinstance(expected, list)}")
         return whole, added
-    if log.stated_score is not None and last is None:
+    if log.stated_score is not None and is_whole:
         ours = float(run.numbers["driving_score"].mean())
         if not math.isclose(ours, log.stated_score, rel_tol=1e-4):
             _warn(

@@ -27,7 +27,8 @@ app = typer.Typer(
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code: 0 done, 1 a gate failed, 2 bad input, 3 a bug."""
-    if argv is None:  # spare the process a last walk over every object, a tenth of a short run
+    if argv is None:  # looking for cycles among the imported objects takes a fifth of a short run
+        gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     return console.run(lambda: _dispatch(argv))
 

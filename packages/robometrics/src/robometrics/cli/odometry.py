@@ -163,6 +163,7 @@ def slam(
     }
     from robometrics.odometry import evaluate_slam
 
+    options.protect([], output, cases)
     for written in filter(None, [output, cases]):
         if any(written.resolve().is_relative_to(folder.resolve()) for folder in (truth, runs)):
             raise InputError(

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from robometrics.errors import InputError
+from robometrics.errors import InputError, UnknownMetricError
+from robometrics.registry import load_pack, registry
 
 
 class TruthFormat(StrEnum):
@@ -32,7 +33,10 @@ Packs = Annotated[
     typer.Option(metavar="MODULE", help="Import a module and register its METRIC_PACK."),
 ]
 GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt. auto goes by its suffix.")]
-IdColumn = Annotated[str | None, typer.Option(help="The column that tells samples apart.")]
+IdColumn = Annotated[
+    str | None,
+    typer.Option(help="The column that holds each sample's id, or several, as in scene,agent."),
+]
 Cases = Annotated[
     Path | None, typer.Option(metavar="FILE.csv", help="Also write one row per case here.")
 ]
@@ -66,9 +70,19 @@ def named_numbers(flag: str, pairs: Iterable[str] | None) -> dict[str, float]:
             value = math.nan
         if not (name and math.isfinite(value)):
             raise InputError(f"{flag} {pair}: expected NAME=VALUE with a finite number")
-        if numbers.setdefault(name, value) != value:
-            raise InputError(f"{flag} gives {name} two values")
+        for earlier in numbers:
+            if numbers[earlier] != value and _metric_name(earlier) == _metric_name(name):
+                raise InputError(f"{flag} gives {name} two values")
+        numbers[name] = value
     return numbers
+
+
+def _metric_name(name: str) -> str:
+    """One spelling for the names that mean one metric."""
+    try:
+        return registry.get(name).name
+    except UnknownMetricError:
+        return "success_rate" if name.casefold() == "success" else name.casefold()
 
 
 def refuse(reason: str, **flags: object) -> None:
@@ -80,9 +94,14 @@ def refuse(reason: str, **flags: object) -> None:
 def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
     """Stop before an output replaces a file that the command reads."""
     read = [path for path in inputs if path is not None and path.is_file()]
-    for output in outputs:
-        if output is not None and output.is_file() and any(map(output.samefile, read)):
+    written = [
+        path for path in outputs if path is not None and (path.is_file() or not path.exists())
+    ]
+    for output in written:
+        if output.is_file() and any(map(output.samefile, read)):
             raise InputError(f"{output}: is also an input; write to another file")
+        if [path.resolve() for path in written].count(output.resolve()) > 1:
+            raise InputError(f"{output}: is named for two outputs; give each its own file")
 
 
 def protect_folders(folders: Iterable[Path | None], output: Path) -> None:
@@ -94,8 +113,6 @@ def protect_folders(folders: Iterable[Path | None], output: Path) -> None:
 
 
 def load_packs(modules: Iterable[str] | None) -> None:
-    from robometrics.registry import load_pack
-
     for module in modules or ():
         if "" not in sys.path:  # an installed command, unlike `python -m`, does not look here
             sys.path.append("")

@@ -67,7 +67,7 @@ def finish(
 
 def _failure(metric: MetricResult) -> str:
     if metric.error:
-        return "in error"
+        return "it is in error, which fails any threshold"
     against = f"{number(metric.value)} against a threshold of {number(metric.threshold)}"
     key, value = ("neg_inf_samples", "-inf") if metric.higher_is_better else ("inf_samples", "inf")
     if infinite := metric.metadata.get(key):

@@ -75,6 +75,10 @@ def evaluate(
         options.refuse(
             "not used with --episodes", resamples=resamples, benchmark=benchmark, **unused
         )
+        if both := set(higher_is_better or ()) & set(lower_is_better or ()):
+            raise InputError(
+                f"{min(both)} is given to both --higher-is-better and --lower-is-better"
+            )
         result = evaluate_episodes(
             episodes,
             thresholds=thresholds,

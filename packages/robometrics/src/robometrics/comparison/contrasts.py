@@ -78,8 +78,10 @@ def _faults(
         second.value, threshold, second.higher_is_better
     ):
         yield f"{number(second.value)} is past its threshold of {number(threshold)}"
+    elif second.metadata.get("failed_runs"):
+        yield "the candidate has failed runs, and no threshold on failed_share that allows them"
     elif second.passed is False:
-        yield "it failed its own limit"
+        yield "the candidate failed its own limit when it was scored"
 
 
 def finite(value: float) -> float | None:

@@ -102,7 +102,7 @@ def _run_ranking(
     whole = {s: each for s, each in values.items() if each.scored_parts().issuperset(sequences)}
     for system in values.keys() - whole.keys():
         lost = ", ".join(sorted(set(sequences) - values[system].scored_parts()))
-        _warn(f"{system}: no run of {lost} could be scored, so it has no mean over the sequences")
+        _warn(f"{system}: {metric.name} is left out, because no run of {lost} could be scored")
     scale = scale_of(first.baseline, metric)
     samples, are_means = run_samples([each.of_parts(sequences) for each in whole.values()], scale)
     return rank_systems(

@@ -37,6 +37,11 @@ def sequence_checks(
     shared, notes = sorted(before & after), []
     if unscored := sorted({*pairing.samples[0].slices.get("sequence", ()), *after} - before):
         notes.append(f"left out what the baseline could not score: {', '.join(unscored)}")
+    if gated.keys() == {FAILED_SHARE}:
+        notes.append(
+            "only failed runs are gated, so a larger error cannot fail this comparison; "
+            "add --tolerance ape_rmse=VALUE"
+        )
 
     family: list[Question] = []
     others: list[Check] = []

@@ -78,8 +78,8 @@ def _canonical_order(samples: Samples) -> list[int] | None:
     """The positions sorted by id, shorter ids first so that whole numbers keep their order."""
     if samples.ids is None:
         return None
-    keys = [(len(name), name) for name in samples.ids]
-    return sorted(range(samples.count), key=keys.__getitem__)
+    by_text = sorted(range(samples.count), key=samples.ids.__getitem__)
+    return sorted(by_text, key=list(map(len, samples.ids)).__getitem__)
 
 
 def _fingerprint_truth(dataset: CheckedSamples, order: list[int] | None) -> dict[str, str]:

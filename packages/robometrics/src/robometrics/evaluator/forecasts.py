@@ -79,7 +79,9 @@ class Benchmark:
 
     def evaluate(self, data: Mapping[str, Any]) -> EvaluationResult:
         """Score the arguments of `evaluate_dataset`. Results with different K stay comparable."""
-        thresholds = data["thresholds"] or {}
+        thresholds = {name.casefold(): value for name, value in (data["thresholds"] or {}).items()}
+        if self.pooled is None:
+            _check_thresholds(thresholds, self.metrics)
         scored = Evaluator().evaluate_dataset(
             **{**data, "thresholds": None if self.pooled else thresholds}
         )
@@ -88,16 +90,21 @@ class Benchmark:
         assert made is not None
         if self.pooled is not None:
             scores = self.pooled(scored, data)
-            names = [each.name for each in scores]
-            if unknown := [name for name in thresholds if name.casefold() not in names]:
-                raise InputError(f"unknown threshold {unknown[0]!r}; use {', '.join(names)}")
-            gated = {name.casefold(): value for name, value in thresholds.items()}
-            scored = pool_dataset(scores, samples, thresholds=gated, fingerprints=made.fingerprints)
+            _check_thresholds(thresholds, [each.name for each in scores])
+            scored = pool_dataset(
+                scores, samples, thresholds=thresholds, fingerprints=made.fingerprints
+            )
         settings = {
             key: value for key, value in made.settings.items() if not key.endswith(".modes")
         }
         scored.metadata["provenance"]["settings"] = settings | {"benchmark": self.name}
         return scored
+
+
+def _check_thresholds(thresholds: Mapping[str, float], names: Sequence[str]) -> None:
+    """`min_ade` for `av2_min_ade` is an easy slip, and would gate nothing."""
+    if unknown := [name for name in thresholds if name not in names]:
+        raise InputError(f"unknown threshold {unknown[0]!r}; use {', '.join(names)}")
 
 
 def _like(original: object, modes: list[np.ndarray]) -> Any:

@@ -10,6 +10,7 @@ ID_COLUMNS = ("id", "sample_id", "sample", "trajectory_id", "track_id")
 TIME_COLUMNS = ("timestamp", "time", "t", "step", "timestep", "frame")
 EPISODE_LABELS = ("task", "seed", "scene", "group")
 SUMMARY_ROWS = ("total", "sum", "mean", "average")
+LIKELY_SUMMARY_ROWS = (*SUMMARY_ROWS, "totals", "overall", "all", "avg", "median", "std")
 
 _GAP = r"[\W_]*"
 _AGENTS = "agent|actor|ped|pedestrian|person|vehicle|object|robot|track|traj|trajectory"
@@ -32,6 +33,17 @@ def is_identifier(name: str) -> bool:
     """Whether numbers in this column name something, and measure nothing."""
     named = name.casefold() in ("", *ID_COLUMNS, *EPISODE_LABELS)
     return named or bool(AGENT_NAME.fullmatch(name) or COUNTER_NAME.fullmatch(name))
+
+
+def warn_of_summaries(source: str, column: str, cells: Sequence[str]) -> None:
+    """A summary stands below the rows that it sums up, and its name is not repeated."""
+    for word in cells[1:][-3:]:
+        if word.casefold() in LIKELY_SUMMARY_ROWS and cells.count(word) == 1:
+            message = (
+                f"{source}: the row whose {column} is {word!r} is scored like the others; "
+                "remove it if it is a summary of them"
+            )
+            warnings.warn(message, InputWarning, stacklevel=5)
 
 
 def column_roles(names: Iterable[str], **used: Iterable[str | None]) -> dict[str, list[str]]:

@@ -9,27 +9,27 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from robometrics.errors import InputError, InputWarning, TrajectoryIOError
-from robometrics.io.columns import is_identifier
+from robometrics.io.columns import TIME_COLUMNS, is_identifier
 from robometrics.io.files import PathLike, check_size, read_text, reading
+from robometrics.io.large_csv import regular_columns
 from robometrics.io.tables import (
     FLAGS,
     NO_VALUE,
-    ArrowCells,
     Cells,
     InputTable,
     is_number,
     read_parquet,
 )
-from robometrics.limits import MAX_COLUMNS, MAX_TITLE_LINES
+from robometrics.limits import MAX_COLUMNS, MAX_TEXT_BYTES, MAX_TITLE_LINES
 
 _SEPARATORS = (",", "\t", ";", " ")
 _LINE = re.compile(r".*\n?")
 _FILLED_LINE = re.compile(r"^[^\S\n]*+\S.*\n?", re.MULTILINE)
 _HEADER_LINES = 20  # that quoted line breaks may spread a header over
-_ARROW_FROM_CHARACTERS = 2**18  # below this, importing pyarrow takes longer than it saves
+_ARROW_FROM_BYTES = 2**18  # below this, importing pyarrow takes longer than it saves
+_TOP_CHARACTERS = 2**18  # of a large file, in which its header is looked for
+_NUMERIC = ("x", "y", "z", "mode", "probability", *TIME_COLUMNS)
 
 Row = tuple[int, list[str]]
 """A line number and the cells there."""
@@ -55,6 +55,8 @@ def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
 
     If `header` names no column, the header is the first line of words above a row of values.
     """
+    if table := _large_table(path, header):
+        return table
     text = read_text(path, "save the data as .npz or Parquet")
     if not _FILLED_LINE.search(text):
         raise TrajectoryIOError(f"{path}: the file is empty")
@@ -62,12 +64,37 @@ def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
         start, separator, names = _find_header(path, text, header)
         check_size(path, len(names), MAX_COLUMNS, "columns")
         first_line = text.count("\n", 0, start) + 1
-        columns = _regular_columns(text, start, separator, len(names))
-        lines: Sequence[int] = range(first_line, first_line + len(columns[0])) if columns else ()
-        if not columns:
-            rows = _data_rows(path, list(_rows(text[start:], separator, first_line)), names)
-            lines = [line for line, _ in rows]
-            columns = [[row[index] for _, row in rows] for index in range(len(names))]
+        rows = _data_rows(path, list(_rows(text[start:], separator, first_line)), names)
+    columns = [[row[index] for _, row in rows] for index in range(len(names))]
+    return _table(path, names, columns, [line for line, _ in rows], separator)
+
+
+def _large_table(path: PathLike, header: Sequence[str]) -> InputTable | None:
+    """What the plain reader would return, but sooner. Any fault is left for that one to name."""
+    try:
+        if not _ARROW_FROM_BYTES <= Path(path).stat().st_size <= MAX_TEXT_BYTES:
+            return None
+        with Path(path).open(encoding="utf-8-sig") as file:
+            top = file.read(_TOP_CHARACTERS) + file.readline()
+        start, separator, names = _find_header(path, top, header)
+        data = Path(path).read_bytes()
+    except (OSError, ValueError, csv.Error):
+        return None
+    if separator == " " or len(names) > MAX_COLUMNS or not top[:start].endswith("\n"):
+        return None
+    above = top.count("\n", 0, start)
+    # Beside decimal commas, the text of a number is checked too.
+    numeric = [
+        n for n, name in enumerate(names) if name.casefold() in _NUMERIC and separator == ","
+    ]
+    if not (columns := regular_columns(data, above, separator, len(names), numeric)):
+        return None
+    return _table(path, names, columns, range(above + 1, above + 1 + len(columns[0])), separator)
+
+
+def _table(
+    path: PathLike, names: list[str], columns: Sequence[Cells], lines: Sequence[int], separator: str
+) -> InputTable:
     named = [index for index, name in enumerate(names) if name]
     return InputTable(
         str(path),
@@ -79,48 +106,6 @@ def read_csv(path: PathLike, header: Sequence[str]) -> InputTable:
             f"unnamed column {n + 1}" for n, c in enumerate(columns) if not names[n] and any(c)
         ],
     )
-
-
-def _regular_columns(text: str, start: int, separator: str, width: int) -> list[Cells]:
-    """A large body, split by pyarrow. Empty unless each line is one whole row.
-
-    The cells stay text, so numbers, ids and messages are those that `_rows` would lead to.
-    """
-    if len(text) - start < _ARROW_FROM_CHARACTERS or separator == " ":
-        return []
-    import pyarrow as pa
-    from pyarrow import compute
-    from pyarrow import csv as arrow_csv
-
-    last_breaks = len(text[-1000:]) - len(text[-1000:].rstrip("\n"))
-    data = np.frombuffer(text.encode(), np.uint8)[len(text[:start].encode()) : -last_breaks or None]
-    if text.find('"', start) >= 0 and not _quotes_enclose_cells(data, separator):
-        return []
-    names = [str(index) for index in range(width)]
-    types = dict.fromkeys(names, pa.string())
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(data),
-            arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return []
-    # A first cell that is empty, or starts with a space or `#`, sorts before `$`.
-    if not len(table) or compute.min(table[0]).as_py() < "$":
-        return []
-    return [ArrowCells(column) for column in table.columns]
-
-
-def _quotes_enclose_cells(data: np.ndarray, separator: str) -> bool:
-    """pyarrow accepts a stray quote, which `_rows` refuses, and counts no line within quotes."""
-    quotes = np.flatnonzero(data == ord('"'))
-    beside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
-    beside = beside[(beside >= 0) & (beside < len(data))]
-    if len(quotes) % 2 or (np.searchsorted(quotes, np.flatnonzero(data == ord("\n"))) % 2).any():
-        return False
-    return bool(np.isin(data[beside], [ord(separator), ord("\n")]).all())
 
 
 def _rows(body: str, separator: str, first_line: int) -> Iterator[Row]:
@@ -191,9 +176,14 @@ def _is_value(cell: str) -> bool:
     return is_number(cell.replace(",", ".")) or cell.strip().casefold() in FLAGS
 
 
+def _is_data(cell: str) -> bool:
+    """Whether no column would have this name: it is a number, or it stands for a missing one."""
+    return is_number(cell.replace(",", ".")) or (bool(cell.strip()) and _is_empty(cell))
+
+
 def _find_header(path: PathLike, text: str, header: Sequence[str]) -> tuple[int, str, list[str]]:
     """Where the body starts, the separator, and the columns' names."""
-    first, missing = "", list(header)
+    first, missing, widths = "", list(header), set()
     for line in islice(_FILLED_LINE.finditer(text), MAX_TITLE_LINES + 1):
         bare = line[0].lstrip("# ").rstrip(" \n")  # numpy.savetxt puts `#` before its header
         first = first or bare
@@ -202,6 +192,10 @@ def _find_header(path: PathLike, text: str, header: Sequence[str]) -> tuple[int,
         for separator, (end, names) in sorted(splits.items(), key=lambda split: -len(split[1][1])):
             present = {name.casefold() for name in names}
             absent = [name for name in header if name.casefold() not in present]
+            if header and (separator, len(names)) in widths and any(map(_is_data, names)):
+                continue  # a row such as `7,success,0.5`, under a header that lacks those names
+            if len(names) > 1 and all(names):
+                widths.add((separator, len(names)))
             if not absent and (header or _heads_values(names, text, end, separator)):
                 return end, separator, names
             missing = min(missing, absent, key=len)
@@ -230,13 +224,13 @@ def _record(text: str, line: re.Match[str], bare: str, separator: str) -> tuple[
 
 
 def _heads_values(names: list[str], text: str, end: int, separator: str) -> bool:
-    """Whether these are words above a row of values, or above a row of units and then values."""
-    if not any(names) or any(map(_is_value, names)):
+    """Whether these are words above values, with perhaps some rows of only words between them."""
+    if not any(names) or any(map(_is_data, names)) or any(map(_is_value, names[1:])):
         return False
     rows = (row for _, row in _rows(text[end : end + 2**16], separator, 0) if row[0][:2] != "# ")
     with suppress(csv.Error):
-        for row in islice(rows, 2 if all(names) and len(names) > 1 else 1):
-            if not _fits(row, names) or any(map(_is_value, row)):
+        for row in islice(rows, None if all(names) and len(names) > 1 else 1):
+            if not _fits(row, names) or any(map(_is_value, row)) or any(map(_is_data, row)):
                 return _fits(row, names)
     return False
 

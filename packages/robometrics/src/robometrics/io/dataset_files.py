@@ -13,7 +13,7 @@ from robometrics.io.forecasting import (
     load_eth_ucy,
     submission_from_table,
 )
-from robometrics.io.long_tables import dataset_from_table, find_id_column
+from robometrics.io.long_tables import dataset_from_table, id_columns
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, read_stack
 from robometrics.io.tables import TABLE_SUFFIXES
 from robometrics.io.trajectories import (
@@ -34,7 +34,8 @@ def load_dataset(path: PathLike, format: str = "auto", *, id_column: str | None 
         format: `auto` goes by suffix. `eth-ucy` and `av2` read those datasets' own files;
             `av2-scored` and `av2-complete` take more tracks than the focal one.
         id_column: The column of a table that tells samples apart; by default one whose values
-            repeat, with a name such as `id`, `track_id` or `agent`.
+            repeat, with a name such as `id`, `track_id` or `agent`. If an id is made of several
+            columns, join their names with commas, as in `scene,agent`.
     """
     if format == "eth-ucy":
         return load_eth_ucy(path)
@@ -67,8 +68,8 @@ def read_file(path: PathLike, *, id_column: str | None = None, single: bool = Fa
         raise InputError(
             f"{path}: no column x; for an Argoverse 2 scenario, declare the format av2"
         )
-    if column := table.require(id_column) if id_column else find_id_column(table):
-        return dataset_from_table(table, column)
+    if keys := id_columns(table, id_column):
+        return dataset_from_table(table, keys)
     if table.find("mode") and table.find("probability"):
         raise InputError(f"{path}: a table of modes needs an id column")
     roles = column_roles(

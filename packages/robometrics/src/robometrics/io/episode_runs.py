@@ -1,13 +1,14 @@
 """From the logs of training runs to one set of episodes: the last ones, the absent ones, seeds."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from robometrics.errors import InputError
+from robometrics.errors import InputError, InputWarning
 from robometrics.io.columns import merged_roles
 from robometrics.io.episode_tables import Episodes
 from robometrics.io.files import PathLike, check_size, read_text
@@ -25,9 +26,13 @@ def read_expected(expect: int | PathLike | Iterable[object] | None) -> int | lis
     is_file = isinstance(expect, str | os.PathLike)
     lines = read_text(expect).split("\n") if isinstance(expect, str | os.PathLike) else expect
     ids = [name for name in map(as_label, lines) if name]
-    for name, count in Counter(ids).most_common(1):
-        if count > 1:
-            raise InputError(f"{expect if is_file else 'expect'}: lists {name!r} {count} times")
+    source = expect if is_file else "expect"
+    if not ids:
+        raise InputError(f"{source}: lists no id; write one id per line")
+    check_size(str(source), len(ids), MAX_EPISODES, "episodes")
+    name, count = Counter(ids).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{source}: lists {name!r} {count} times")
     return ids
 
 
@@ -52,7 +57,10 @@ def with_absent(log: Episodes, expected: int | list[str]) -> Episodes:
     else:
         present, listed = set(log.ids), set(expected)
         if unlisted := [name for name in log.ids if name not in listed]:
-            raise InputError(f"{log.name}: episode {unlisted[0]!r} is not among the expected ids")
+            raise InputError(
+                f"{log.name}: episode {unlisted[0]!r} is not among the expected ids, "
+                f"which start with {expected[0][:60]!r}"
+            )
         absent = [name for name in expected if name not in present]
     return replace(
         log,
@@ -102,6 +110,10 @@ def joined_runs(logs: Sequence[Episodes]) -> Episodes:
         repeated, count = Counter(ids).most_common(1)[0]
         if count > 1:
             raise InputError(f"{count} of the logs hold the seed and episode {repeated!r}")
+    elif any(log.ids for log in logs):
+        without = next(log.name for log in logs if not log.ids)
+        message = f"{without}: has no ids, so the ids of the other logs are not used either"
+        warnings.warn(message, InputWarning, stacklevel=3)
     numbers = {name: np.concatenate([log.numbers[name] for log in logs]) for name in first.numbers}
     name = f"{first.name} and {len(logs) - 1} more"
     return Episodes(name, ids, labels, numbers, merged_roles(log.columns for log in logs))

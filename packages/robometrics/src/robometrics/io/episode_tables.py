@@ -9,7 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robometrics.errors import InputError, InputWarning
-from robometrics.io.columns import COUNTER_NAME, EPISODE_LABELS, SUMMARY_ROWS, Roles, column_roles
+from robometrics.io.columns import (
+    COUNTER_NAME,
+    EPISODE_LABELS,
+    SUMMARY_ROWS,
+    Roles,
+    column_roles,
+    warn_of_summaries,
+)
 from robometrics.io.policy_logs import Log
 from robometrics.io.tables import FLAGS, NO_VALUE, InputTable, is_number
 from robometrics.limits import MAX_COORDINATE
@@ -71,8 +78,10 @@ def episodes_from_log(
     if not numbers:
         raise InputError(
             f"{table.source}: no column holds success or numbers to score; "
-            f"its columns are {', '.join(table.names)}"
+            f"its columns are {', '.join(table.all_names)}"
         )
+    for name in () if log.layout else (*keys, *labels):
+        warn_of_summaries(table.source, name, table.labels(name))
     if success and not log.layout:
         numbers = {success: numbers[success]} | numbers
     # In lower case, so that a log whose header changed case still compares.
@@ -105,6 +114,9 @@ def _numbers(table: InputTable, name: str) -> Floats | None:
     if 2 * sum(bool(_NUMBER_START.match(cell)) for cell in filled) > len(filled):
         shown = next(filter(_NUMBER_START.match, words), words[0])
         message = f"{table.source}: {name} is a label and no metric, as {shown[:40]!r} is no number"
+        warnings.warn(message, InputWarning, stacklevel=5)
+    elif len(filled) < len(cells) and filled and all(cell.casefold() in FLAGS for cell in filled):
+        message = f"{table.source}: {name} is a label and no metric, as some of its cells are empty"
         warnings.warn(message, InputWarning, stacklevel=5)
     return None
 

@@ -19,22 +19,32 @@ from robometrics.io.trajectories import (
 from robometrics.schemas.arrays import Floats, Mask
 
 
-def find_id_column(table: InputTable) -> str | None:
+def id_columns(table: InputTable, named: str | None) -> list[str]:
+    """The columns that together tell trajectories apart. One trajectory has none."""
+    if named:
+        return [table.require(n) for n in ([named] if table.find(named) else named.split(","))]
     agents = likely_id_columns(table)
     if len(agents) > 1:
         raise InputError(
             f"{table.source}: {' or '.join(agents)} could tell the trajectories apart; "
             "choose one with --id-column"
         )
-    return agents[0] if agents else None
+    return agents
 
 
-def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
+def _sample_codes(table: InputTable, keys: list[str]) -> tuple[list[str], Rows]:
+    if len(keys) == 1:
+        return table.filled_codes(keys[0])
+    joined = ["/".join(parts) for parts in zip(*map(table.filled_labels, keys), strict=True)]
+    return InputTable(table.source, ["id"], [joined]).codes("id")
+
+
+def dataset_from_table(table: InputTable, keys: list[str]) -> Dataset:
     """Gather rows by id, and by mode if there is such a column; order them by time if given."""
     named_time, mode_column = table.find(*TIME_COLUMNS), table.find("mode")
     time_column = named_time or likely_time_column(table)
     valid_column, probability_column = table.find("valid"), table.find("probability")
-    ids, sample = table.filled_codes(id_column)
+    ids, sample = _sample_codes(table, keys)
     mode = table.numbers(mode_column) if mode_column else np.zeros(len(table))
     time = table.numbers(time_column) if time_column else np.arange(len(table), dtype=np.float64)
     order, repeats = _sorted_rows(sample, mode, time)
@@ -42,7 +52,8 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
         raise table.fault(
             int(repeats[0]),
             f"id {ids[sample[repeats[0]]]!r} has time {time[repeats[0]]:.10g} twice; "
-            "give each trajectory its own id, or each mode its own number in a mode column",
+            "name all the columns of the id, as in --id-column scene,id, "
+            "or give each mode its own number in a mode column",
         )
 
     valid = table.flags(valid_column) if valid_column else None
@@ -50,20 +61,20 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
     if (order[1:] < order[:-1]).any():
         points, times = points[order], time[order]
     bounds = np.append(0, np.cumsum(np.bincount(sample)))
-    spans = [slice(*ends) for ends in pairwise(bounds.tolist())]
     first = order[bounds[:-1]]
     for at in np.flatnonzero(np.diff(bounds) == 1).tolist():
         if ids[at].casefold() in SUMMARY_ROWS:
             raise table.fault(first[at], f"{ids[at]!r} is a summary, not a sample; remove the row")
-    trajectories, steps = [points[span] for span in spans], spans
+    trajectories, steps = _split(points, bounds), _split(times, bounds) if time_column else None
     if mode_column or valid_column or probability_column:
-        grids = [_grid(table, order[span], mode, time if named_time else None) for span in spans]
-        steps = [slice(s.start, s.start + g.shape[1]) for s, g in zip(spans, grids, strict=True)]
+        grids = [_grid(table, r, mode, time if named_time else None) for r in _split(order, bounds)]
     if mode_column:
         trajectories = [t.reshape(*g.shape, -1) for t, g in zip(trajectories, grids, strict=True)]
+        steps = steps and [own[: grid.shape[1]] for own, grid in zip(steps, grids, strict=True)]
 
     values = [*point_columns(table), mode_column, probability_column, valid_column]
-    others = [name for name in table.names if name not in (id_column, time_column, *values)]
+    used = (*(keys if len(keys) == 1 else ()), time_column, *values)  # a part of an id is a label
+    others = [name for name in table.names if name not in used]
     labels, inputs = _labels(table, others, sample, first), {}
     if probability_column:
         inputs["probabilities"] = _probabilities(table, probability_column, grids)
@@ -75,12 +86,18 @@ def dataset_from_table(table: InputTable, id_column: str) -> Dataset:
         group_by=table.find("group") if table.find("group") in labels else None,
         valid=None if valid is None else [np.logical_and.reduce(valid[grid]) for grid in grids],
         inputs=inputs,
-        times=[times[span] for span in steps] if time_column else None,
+        times=steps,
         single=len(ids) == 1,
         columns=column_roles(
-            table.all_names, id=[id_column], time=[time_column], values=values, labels=labels
+            table.all_names, id=keys, time=[time_column], values=values, labels=labels
         ),
     )
+
+
+def _split(rows: NDArray[Any], bounds: Rows) -> list[NDArray[Any]]:
+    if not np.ptp(np.diff(bounds)):  # samples of one length need no slice each
+        return list(rows.reshape(len(bounds) - 1, -1, *rows.shape[1:]))
+    return [rows[start:end] for start, end in pairwise(bounds.tolist())]
 
 
 def _sorted_rows(sample: Rows, mode: Floats, time: Floats) -> tuple[Rows, Rows]:

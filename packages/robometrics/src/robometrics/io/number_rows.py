@@ -34,20 +34,11 @@ def read_number_rows(path: PathLike, *, allow_nan: bool = False) -> NumberRows:
     """Read rows separated by commas, semicolons or white space, skipping titles and comments."""
     text = read_text(path)
     check_size(path, text.count("\n"), MAX_POSES, "lines")
-    header, titles = "", 0
-    rows: list[str] = []
-    lines: list[int] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        row = line.partition("# ")[0].strip(_PADDING)  # `#N/A` within a row is no comment
-        row = "" if row.startswith("#") else row
-        if rows or _starts_the_data(row):
-            if row:
-                rows.append(row)
-                lines.append(number)
-        elif line.strip(_PADDING):
-            header, titles = line.lstrip("#%" + _PADDING), titles + bool(row)
-            if titles > MAX_TITLE_LINES:
-                break
+    every = text.split("\n")
+    start, header = _first_row(every)
+    stripped = [_bare(line) if "#" in line else line.strip(_PADDING) for line in every[start:]]
+    rows = list(filter(None, stripped))
+    lines = [number for number, row in enumerate(stripped, start + 1) if row]
     if not rows:
         raise TrajectoryIOError(f"{path}: holds no rows of numbers")
 
@@ -59,6 +50,24 @@ def read_number_rows(path: PathLike, *, allow_nan: bool = False) -> NumberRows:
     if len(values) != len(rows) or (np.isinf(values) if allow_nan else ~np.isfinite(values)).any():
         raise _first_fault(path, rows, lines, separator, allow_nan)
     return NumberRows(str(path), values, lines, header, separator)
+
+
+def _bare(line: str) -> str:
+    row = line.partition("# ")[0].strip(_PADDING)  # `#N/A` within a row is no comment
+    return "" if row.startswith("#") else row
+
+
+def _first_row(lines: list[str]) -> tuple[int, str]:
+    """Where the numbers start, and the last text above them."""
+    header, titles = "", 0
+    for position, line in enumerate(lines):
+        if _starts_the_data(_bare(line)):
+            return position, header
+        if line.strip(_PADDING):
+            header, titles = line.lstrip("#%" + _PADDING), titles + bool(_bare(line))
+            if titles > MAX_TITLE_LINES:
+                break
+    return len(lines), header
 
 
 def _starts_the_data(row: str) -> bool:

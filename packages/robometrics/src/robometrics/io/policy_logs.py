@@ -3,6 +3,8 @@
 Each layout is recognised by its content, and becomes the ordinary table of episodes.
 """
 
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,8 +13,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from robometrics.errors import InputError
-from robometrics.io.columns import SUMMARY_ROWS, is_identifier
+from robometrics.errors import InputError, InputWarning
+from robometrics.io.columns import EPISODE_LABELS, SUMMARY_ROWS, is_identifier, warn_of_summaries
 from robometrics.io.csv_files import MissingHeaderError, read_table
 from robometrics.io.files import PathLike, check_size, read_json, read_json_lines
 from robometrics.io.numpy_files import NUMPY_SUFFIXES, as_numbers, read_arrays
@@ -24,6 +26,8 @@ _MONITOR = {"r": "reward", "l": "length"}
 _EVALUATIONS = {"results": "reward", "ep_lengths": "length", "successes": "success"}
 _LEROBOT_LISTS = {"successes": "success", "sum_rewards": "sum_reward", "max_rewards": "max_reward"}
 _LEROBOT_KEYS = {name: name for name in ("episode_ix", *_LEROBOT_LISTS.values())}
+_FINISHED = ("completed", "perfect")
+_NOT_FINISHED = ("failed", "started")
 
 
 @dataclass(frozen=True)
@@ -113,12 +117,14 @@ def _counts(table: InputTable, wins_column: str, trials_column: str) -> Log:
     rows = np.repeat(np.arange(len(table)), trials.astype(int))
     labels = {}
     for name in table.names:
-        words, codes = table.codes(name)
+        is_named = name.casefold() in EPISODE_LABELS  # a fault must name the row of counts
+        words, codes = table.filled_codes(name) if is_named else table.codes(name)
         if summary := next((word for word in words if word.casefold() in SUMMARY_ROWS), None):
             row = table.labels(name).index(summary)
             raise table.fault(row, f"{summary!r} is a summary of the other rows; remove it")
         if is_identifier(name) or not any(is_number(word.strip(" %")) for word in words):
             labels[name] = np.array(words, dtype=object)[codes[rows]]
+            warn_of_summaries(table.source, name, table.labels(name))
     success = np.arange(len(rows)) - (np.cumsum(trials) - trials)[rows] < wins[rows]
     unread = [n for n in table.all_names if n not in (*labels, wins_column, trials_column)]
     episodes = InputTable(
@@ -237,12 +243,20 @@ class _Carla(msgspec.Struct):
 
 def _carla(source: str, document: Any) -> Log:
     log: _Carla = _decoded(source, document, _Carla)
+    for status, count in Counter(route.status for route in log.checkpoint.records).items():
+        plain = status.strip().casefold()
+        if plain not in _FINISHED and not plain.startswith(_NOT_FINISHED):
+            message = (
+                f"{source}: {count} routes have the unknown status {status[:60]!r}, and count as "
+                "failures; only Completed and Perfect can succeed"
+            )
+            warnings.warn(message, InputWarning, stacklevel=5)
     rows = [
         {
             "route_id": route.route_id,
             "driving_score": route.scores.score_composed,
             "route_score": route.scores.score_route,
-            "success": route.status.strip().casefold() in ("completed", "perfect")
+            "success": route.status.strip().casefold() in _FINISHED
             and not any(v for k, v in route.infractions.items() if k != "min_speed_infractions"),
         }
         | ({"scenario": route.scenario_name} if route.scenario_name else {})

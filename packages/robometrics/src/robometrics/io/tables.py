@@ -1,17 +1,18 @@
 """Tables, with columns found by name and faults reported by row."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robometrics.errors import InputError
 from robometrics.io.files import PathLike, check_size, reading
+from robometrics.io.large_csv import ArrowCells
 from robometrics.limits import MAX_COLUMNS, MAX_DECODED_BYTES
 from robometrics.schemas.arrays import Floats, Mask
 
@@ -22,41 +23,10 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
 _WHOLE_WITH_ZEROS = re.compile(r"-?\d+\.0")
+_RESPELT = re.compile(r"\s|\.0")  # what `as_label` may change in text
 
 Cells = Sequence[str] | NDArray[Any]
 Rows = NDArray[np.intp]
-
-
-class ArrowCells(Sequence[str]):
-    """A column of text that pyarrow holds, and converts without one Python object per cell."""
-
-    def __init__(self, column: Any) -> None:
-        self._column = column
-
-    def __len__(self) -> int:
-        return len(self._column)
-
-    def __getitem__(self, row: Any) -> Any:
-        return self._column[int(row)].as_py().lstrip(" ")
-
-    def __iter__(self) -> Iterator[str]:
-        return (cell.lstrip(" ") for chunk in self._column.chunks for cell in chunk.to_pylist())
-
-    def floats(self) -> Floats:
-        """Raises `ValueError` unless every cell is a number or empty."""
-        from pyarrow import compute
-
-        try:
-            values = self._column.cast("float64")
-        except ValueError:
-            bare = compute.ascii_trim_whitespace(self._column)
-            values = compute.replace_substring_regex(bare, "^$", "nan").cast("float64")
-        return np.concatenate([np.from_dlpack(chunk) for chunk in values.chunks])
-
-    def codes(self) -> tuple[list[str], Rows]:
-        """The distinct cells, and the position of each row's among them."""
-        coded = self._column.dictionary_encode().combine_chunks()
-        return coded.dictionary.to_pylist(), cast(Rows, np.from_dlpack(coded.indices))
 
 
 @dataclass(frozen=True)
@@ -137,10 +107,13 @@ class InputTable:
         if name not in self._codes:
             cells = self.cells(name)
             items, index = cells.codes() if isinstance(cells, ArrowCells) else _coded(cells)
-            spellings = [as_label(item) for item in items]
-            words = sorted(sorted(set(spellings)), key=len)
-            code = {word: position for position, word in enumerate(words)}
-            self._codes[name] = words, np.array([code[word] for word in spellings], np.intp)[index]
+            is_plain = isinstance(cells, ArrowCells) and not _RESPELT.search("".join(items))
+            spellings = items if is_plain else list(map(as_label, items))
+            words = sorted(sorted(dict.fromkeys(spellings)), key=len)
+            if words != spellings:
+                code = {word: position for position, word in enumerate(words)}
+                index = np.array([code[word] for word in spellings], np.intp)[index]
+            self._codes[name] = words, index
         return self._codes[name]
 
     def filled_codes(self, name: str) -> tuple[list[str], Rows]:

@@ -116,6 +116,9 @@ def evaluate_slam(
         raise InputError(f"{runs}: no run could be scored; {first}: {failures[first]}")
     for name, reason in failures.items():
         warnings.warn(f"{name}: the run failed: {reason}", InputWarning, stacklevel=2)
+    if lost := sorted(sketches.keys() - {run.sequence for run in found if not run.failure}):
+        message = f"no run of {', '.join(lost)} was scored, so the means cover only the others"
+        warnings.warn(message, InputWarning, stacklevel=2)
 
     settings = matching.settings() | {"relation": relation, "min_covered": min_covered}
     result = _pooled(found, names, RELATION_UNITS[relation], gated, settings, fingerprints)
