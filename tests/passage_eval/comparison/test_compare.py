@@ -70,6 +70,7 @@ def test_the_verdict_is_that_of_the_paired_statistics_at_their_defaults(
     for ours, theirs in zip(pair["checks"], expected.checks, strict=True):
         assert (ours["metric"], ours["outcome"]) == (theirs.metric, theirs.outcome)
         assert ours["p_value"] == pytest.approx(theirs.p_value)
+        assert ours["worsening"]["high"] == pytest.approx(theirs.worsening.high)
     for name, delta in expected.deltas.items():
         ours = pair["metrics"][name]
         assert [ours["difference"][key] for key in ("value", "low", "high")] == [
@@ -81,6 +82,7 @@ def test_the_verdict_is_that_of_the_paired_statistics_at_their_defaults(
             expected.holm[name].p_adjusted,
             expected.votes[name],
         )
+        assert (ours["n_a"], ours["n_b"]) == (delta.n_a, delta.n_b) == (180, 180)
         assert ours["per_seed"]["2026"]["value"] == delta.per_seed[2026].delta
 
 
@@ -126,7 +128,9 @@ def test_dominance_and_a_trade_off(tmp_path, task_folder, exact_run):
     reckless = run("reckless", [scene.oracle_path.tolist() for scene in scenes], crashes=True)
     [pair] = (result := compared(run("careful", blind, crashes=False), reckless))["pairs"]
     assert pair["decision"] == "trade_off"
+    assert "a trade-off: careful is better on" in pair["sentence"]
     assert "reckless is better on mean distance" in pair["sentence"]
+    assert not [note for note in pair["notes"] if "Neither planner" in note or "Too few" in note]
     assert any(
         "reckless: a percentile of extra cost falls between" in note for note in result["notes"]
     )
@@ -142,6 +146,7 @@ def test_a_planner_with_no_valid_route(tmp_path, task_folder, exact_run):
     [pair] = compared(exact_run, imported_run(tmp_path, task_folder, lines))["pairs"]
     assert (pair["inference_status"], pair["metrics"]["path_assd"]["vote"]) == ("incomplete", "tie")
     assert pair["contrasts"]["both_valid_assd_mean"]["status"] == "empty"
+    assert any("Neither planner hits an obstacle" in note for note in pair["notes"])
     assert any("Too few valid routes to test mean distance" in note for note in pair["notes"])
 
 
@@ -171,6 +176,14 @@ def test_too_few_resamples_are_named_as_the_cause(exact_run, wandering_run):
     [pair] = compared(exact_run, wandering_run, options=("--resamples", 100))["pairs"]
     assert "100 resamples can never pass" in pair["sentence"]
     assert pair["inference_status"] == "insufficient_blocks"
+
+
+@pytest.mark.parametrize(
+    ("resamples", "status"), [(118, "insufficient_blocks"), (120, "available")]
+)
+def test_holms_first_step_takes_about_120_resamples(exact_run, wandering_run, resamples, status):
+    [pair] = compared(exact_run, wandering_run, options=("--resamples", resamples))["pairs"]
+    assert pair["inference_status"] == status
 
 
 def test_seed_folders_are_compared_in_all_pairs(wandering_run):

@@ -50,7 +50,11 @@ def test_one_task_gives_no_interval():
 
 @pytest.mark.parametrize(
     ("a", "b", "cause"),
-    [([1, math.nan], [1, 1], "task 1"), ([1, 2], [1], "same tasks"), ([], [], "one value")],
+    [
+        ([1, math.nan], [1, 1], "task 1"),
+        ([1, 2], [1], "one value per task in each"),
+        ([], [], "one value"),
+    ],
 )
 def test_unpaired_values_are_refused(a, b, cause):
     with pytest.raises(ValueError, match=cause):

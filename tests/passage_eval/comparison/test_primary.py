@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 
+from passage_eval import BootstrapDelta, decide_pairwise
 from passage_eval.protocol import (
     DEFAULT_SEEDS,
     PRIMARY_METRICS,
@@ -159,3 +160,21 @@ def test_golden_three_seed_comparison():
     for field, name in (("p_value", "p"), ("p_adjusted", "adjusted"), ("rejected", "rejected")):
         assert [getattr(each, field) for each in holm] == case[name]
     assert (list(found.votes.values()), found.decision) == (case["votes"], case["decision"])
+
+
+def test_wins_on_both_sides_with_no_tie_are_a_trade_off():
+    deltas = [
+        BootstrapDelta(str(n), d, d - 0.5, d + 0.5, 9, 9, False) for n, d in enumerate([1, -1] * 3)
+    ]
+    assert decide_pairwise(deltas)[0] == "trade_off"
+
+
+@pytest.mark.parametrize("declared", [{"paired_test": "swap"}, {"test_assumptions": "none"}])
+def test_p_values_need_both_their_test_and_its_assumptions(declared):
+    ones = dict.fromkeys(
+        ["regret", "assd", "h95", "success", "valid_path", "obstacle_violation"], (1, 1)
+    )
+    seeds = [ones | {"task_id": (0, 1)}] * 3
+    p_values = {name: 1 for name, _, _ in PRIMARY_METRICS}
+    with pytest.raises(ValueError, match="need paired_test and test_assumptions"):
+        compare_primary_metrics(seeds, seeds, blocks=[0, 1], p_values=p_values, **declared)

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from passage_eval import PlanRequest, run_requests, score_run_artifact
 from passage_eval.execution.judging import Judge
 from passage_eval.planners.process import Outcome
 from passage_eval.records import BudgetSpec, PlanResult, Scene
 from passage_eval.records.spec import ControlSpec
+from tests.passage_eval.terrain import make_scene
 from tests.support.shared import golden
 
 FLAT = Scene("flat", np.zeros((3, 3)), np.zeros((3, 3), bool), (0, 0), (2, 2), "elevation", 62.4)
@@ -62,3 +64,11 @@ def test_golden_statuses():
     assert [status(PlanResult(route["path"]), scene=scene) for route in routes] == [
         route["status_if_planner_says_ok"] for route in routes
     ]
+
+
+@pytest.mark.parametrize(("stage", "direct"), [("primary", 1), ("repair", 0), ("fallback", 0)])
+def test_either_later_stage_makes_a_success_indirect(stage, direct):
+    scene = make_scene(6)
+    request = PlanRequest.from_scene(scene)
+    run = run_requests(lambda _: PlanResult(scene.oracle_path, stage=stage), [request])
+    assert score_run_artifact(run, [scene])[0]["direct_success_rate"] == direct

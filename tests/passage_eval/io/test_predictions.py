@@ -30,7 +30,7 @@ def test_one_repeat_can_be_picked(tmp_path):
     ("change", "cause"),
     [
         ({"format_version": 2}, "version 2 is newer"),
-        ({"regret": [1.0]}, "regret does not have one value a request"),
+        ({"regret": [1.0]}, "regret does not have one value per request"),
         ({"note": np.array([{}] * 4)}, "allow_pickle"),
         ({"filler": np.zeros(2000)}, "unpacks to more than the limit"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from passage_eval import apply_censored_penalty
 from passage_eval.errors import InputError
 from passage_eval.limits import MAX_ROUTE_CELLS
 from passage_eval.records import Scene
@@ -122,3 +123,15 @@ def test_golden_routes():
         assert legality == (case["connected"], case["obstacle_cells"], case["valid_path"])
         expected = [case[name] for name in ("pred_cost", "regret", "assd", "h95")]
         assert_close([score.cost, score.regret, score.assd, score.h95], expected)
+
+
+@pytest.mark.parametrize("step", [(-3, 1), (3, -1), (1, -3), (-1, 3), (2, 2), (0, -2)])
+def test_a_longer_jump_is_no_knights_move(step):
+    goal = (3 + step[0], 3 + step[1])
+    task = Scene("", np.zeros((7, 7)), None, (3, 3), goal, "distance", 0, moves="16")
+    assert "jumps" in check_route([(3, 3), goal], task).problem
+
+
+def test_a_failure_must_cost_more_than_the_reference():
+    with pytest.raises(ValueError, match="k_factor"):
+        apply_censored_penalty([1], [1], k_factor=1)
