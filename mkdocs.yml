@@ -72,6 +72,8 @@ nav:
       - sospa-eval/own-system.md
       - sospa-eval/comparing.md
       - sospa-eval/diagnosing.md
+      - sospa-eval/consistency.md
+      - sospa-eval/openlane.md
       - sospa-eval/formats.md
       - sospa-eval/metrics.md
       - sospa-eval/limits.md
