@@ -319,6 +319,7 @@ def test_ground_outside_the_height_range_is_named_and_can_be_used(tmp_path):
     assert "lies outside" not in cli(*command, "--height-range=-2000,500").err
     scenes = open_cohort(resolution=8, split="test", dataset_path=tmp_path)
     assert -1166 < min(scene.elevation.min() for scene in scenes) < -1000
+    assert "no default weight" in refusal(*command, "--cost-model", "absolute_elevation")
     assert "height_range" in refusal(*command, "--height-range=5,1")
 
 

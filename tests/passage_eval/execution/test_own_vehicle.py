@@ -228,6 +228,9 @@ def test_the_stored_run_of_format_2_scores_as_it_did(tmp_path):
     before = read_json(copy / "run/seed-none/metrics.json")["metrics"]
     assert score_run_artifact(copy / "run")[None]["metrics"] == pytest.approx(before)
     assert before["success_rate"] == 1 > before["cost_regret_mean"] > 0
+    exported = ("--routes", copy / "routes.geojson", "--spec", copy / "spec.yaml")
+    [again] = json.loads(succeed("score", *exported, "--output", tmp_path / "again", "--json"))
+    assert again["metrics"] == pytest.approx(before)
 
 
 def test_a_run_that_version_1_0_began_can_be_finished(tmp_path):

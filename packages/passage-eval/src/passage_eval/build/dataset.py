@@ -216,6 +216,11 @@ class _Made:
 def _graphs(
     models: Sequence[str], cell_size: float, moves: str, max_slope: float | None
 ) -> list[GraphSpec]:
+    if "absolute_elevation" in models:
+        raise InputError(
+            "absolute_elevation has no default weight, so its references are not stored; in the "
+            "spec, give cost_weight and reference_policy: independent_analytic_reference"
+        )
     try:
         graphs = dict.fromkeys(
             GraphSpec.for_objective(
