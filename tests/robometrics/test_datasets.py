@@ -160,7 +160,7 @@ def test_bad_tables(text, message, tmp_path):
     ("arrays", "message"),
     [
         ({"trajectories": TRUTH, "ids": list("aab")}, "id 'a' names 2 samples"),
-        ({"trajectories": TRUTH, "ids": list("ab")}, r"ids: shape \(2,\) for 3 samples"),
+        ({"trajectories": TRUTH, "ids": list("ab")}, r"ids: shape \(2,\) does not fit 3 samples"),
         ({"past": TRUTH, "future": TRUTH}, "past or future could be the data"),
         ({"trajectories": TRUTH.swapaxes(1, 2)}, "swap the last two axes"),
         ({"trajectories": TRUTH * np.nan}, "must be finite"),

@@ -91,7 +91,7 @@ def test_ids_that_restart_must_be_declared():
         ("id,success\n1,1\n2,\n", "line 3: success must be 0, 1, true or false"),
         ("id,success\n1,0.5\n", "line 2: success must be"),
         ("id,task\n1,a\n", "no column holds success or numbers"),
-        ("1,2\n3,4\n", "no header above the rows names their columns"),
+        ("1,2\n3,4\n", "found no header with rows of values below it"),
         ("id,seed,success\n1,,1\n", "line 2: seed is empty"),
         ("success,steps\n1,5\n1,6\n0,late\n", "line 4: steps must be a number"),
     ],

@@ -254,3 +254,13 @@ def test_the_latex_compiles(run):
 def test_an_unknown_weighing_is_refused():
     with pytest.raises(InputError, match="samples or groups"):
         compare_paired(result_of([1, 2]), result_of([1, 2]), weigh="seeds")
+
+
+@pytest.mark.filterwarnings("ignore::robometrics.errors.InputWarning")
+@pytest.mark.parametrize(("gaps", "passed"), [(2, True), (3, False)])
+def test_unpaired_trials_may_not_lose_a_larger_share_of_their_values(gaps, passed):
+    def result(count, gaps):
+        return evaluate_episodes([{"reward": None if n < gaps else n % 3} for n in range(count)])
+
+    tested = compare_unpaired(result(10, 1), result(20, gaps), tolerances={"reward": 1})
+    assert tested.passed is passed

@@ -46,6 +46,7 @@ def score(run):
         (",task_id,episode_ix,is_success / 0,3,0,1 / 1,3,1,0", {}, "unnamed column 1"),
         ('is_success,note / 1,"two / lines" / 0,b', {}, ""),
         ("safety_index,success / 2,1 / 4,0", {"safety_index": 3}, ""),
+        ("a,b,c / 2,none,success / 1,4,1 / 3,4,0", {"2": 2, "none": 4}, ""),
         ("success,hit / 1,yes / 0, / 1,no / 0,no", {}, "hit is a label and no metric"),
         ("task,success / a,1 / b,0 / c,0 / Total,1", {}, "whose task is 'Total' is scored"),
         ("id,success / 1,1 / Overall,0", {}, "whose id is 'Overall' is scored"),
@@ -151,7 +152,7 @@ def test_agents_are_not_scored_as_one_path(name, numbered, score):
 
 
 def test_the_reader_of_one_trajectory_warns_of_several(tmp_path):
-    with pytest.warns(InputWarning, match="agent_id tells several apart"):
+    with pytest.warns(InputWarning, match="column agent_id names several"):
         load_trajectory(saved(tmp_path, "a.csv", "agent_id,x,y\na,0,0\na,1,3\nb,5,5\n"))
 
 

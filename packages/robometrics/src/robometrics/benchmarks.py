@@ -86,7 +86,7 @@ def list_profiles() -> list[BenchmarkProfile]:
 
 
 def get_profile(name: str) -> BenchmarkProfile:
-    """The profile of that name. Raises a `KeyError`."""
+    """The profile of that name. Raises a `KeyError` if there is none."""
     for profile in _PROFILES:
         if profile.name == name:
             return profile

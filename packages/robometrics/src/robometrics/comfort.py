@@ -30,7 +30,7 @@ _NEGLIGIBLE = 1e-12
 
 @comfort_metric("m/s^2", label="acceleration", batch=accelerations)
 def acceleration(traj: Data, dt: float) -> Floats:
-    """The vector a at each point; 0 under 3 points.
+    """The vector a at each point; 0 with fewer than 3 points.
 
     >>> acceleration([[0, 0], [1, 0], [4, 0]], dt=1).tolist()
     [[2.0, 0.0], [2.0, 0.0], [2.0, 0.0]]
@@ -40,7 +40,7 @@ def acceleration(traj: Data, dt: float) -> Floats:
 
 @comfort_metric("m/s^3", label="jerk", batch=jerks)
 def jerk(traj: Data, dt: float) -> Floats:
-    """The vector j at each point; 0 under 3 points.
+    """The vector j at each point; 0 with fewer than 3 points.
 
     >>> jerk([[0, 0], [0, 0], [0, 0], [4, 0]], dt=1)[:, 0].tolist()
     [2.0, 2.0, 2.0, 2.0]
@@ -161,7 +161,7 @@ def _smoothness_score(traj: Floats) -> Floats:
 def smoothness_score(traj: Data) -> float:
     """1 / (1 + ln(1 + c)), with c = mean ‖third difference‖² / mean ‖step‖².
 
-    Under 4 points it is 1, with a `RuntimeWarning`.
+    With fewer than 4 points it is 1, with a `RuntimeWarning`.
 
     >>> round(smoothness_score([[0, 0], [0, 0], [0, 0], [1, 0]]), 3)
     0.419

@@ -32,7 +32,7 @@ def distinct_rows(rows: Floats) -> Floats:
 def coverage_score(samples: Data, bounds: Data, bins: Data = 10) -> float:
     """The share of a grid's cells that hold a sample; samples out of bounds are ignored.
 
-    `bounds` holds a low and a high for each dimension; `bins` is one count, or one a dimension.
+    `bounds` holds a low and a high for each dimension; `bins` is one count, or one per dimension.
 
     >>> coverage_score([[0.1], [0.2], [1.0]], [[0, 1]], bins=4)
     0.5

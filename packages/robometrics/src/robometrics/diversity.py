@@ -32,9 +32,10 @@ def _numbered_pairs(numbers: NDArray[np.int64], count: int) -> tuple[NDArray[np.
 def behavioral_diversity(
     behaviors: Data, *, max_pairs: int | None = 10000, normalize: bool = False
 ) -> float:
-    """The mean distance between distinct rows; 0 under two of them.
+    """The mean distance between distinct rows; 0 with fewer than two of them.
 
-    Beyond `max_pairs` pairs, that many are taken, evenly spread over the sorted rows' pairs.
+    If there are more than `max_pairs` pairs of rows, only that many are used. They are spread
+    evenly over the pairs of the sorted rows.
     `normalize` divides by the root of the number of columns.
 
     >>> behavioral_diversity([[0, 0], [0, 0], [3, 4]])

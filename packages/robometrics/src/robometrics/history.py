@@ -48,7 +48,7 @@ class EvaluationHistory:
         return sorted(self._entries)
 
     def get(self, step: int) -> EvaluationResult:
-        """The result at a step. Raises `KeyError`."""
+        """The result at a step. Raises `KeyError` if there is none."""
         return self._entries[step].result
 
     def metric_values(self, metric_name: str) -> dict[int, float]:
@@ -60,7 +60,7 @@ class EvaluationHistory:
         }
 
     def trend(self, metric_name: str) -> float:
-        """The least-squares slope of a metric against the step; NaN under two finite values."""
+        """The least-squares slope of a metric against the step; NaN with fewer than 2 values."""
         values = self._finite_values(metric_name)
         if len(values) < 2:
             return math.nan

@@ -104,7 +104,7 @@ def curvature_limits_violated(traj: Data, max_curvature: float) -> MetricResult:
 def dynamic_feasibility_score(
     traj: Data, dt: float, constraints: Mapping[str, float] | None = None
 ) -> float:
-    """The least limit / peak over the `constraints`, and at most 1.
+    """The lowest ratio of a limit in `constraints` to the path's peak value, and at most 1.
 
     The constraints are `max_speed`, `max_accel`, `max_jerk` and `max_curvature`.
 
@@ -182,7 +182,9 @@ def _slipping(coefficients: Data, normal_forces: Data, tangential_forces: Data) 
     if not any(given):
         return
     if not all(given):
-        raise ValueError("friction_coefficients, normal_forces and tangential_forces go together")
+        raise ValueError(
+            "friction_coefficients, normal_forces and tangential_forces must be given together"
+        )
     tangential = norms(as_rows(tangential_forces, "tangential_forces"))
     normal = as_shaped(normal_forces, "normal_forces", "(T,)", 0, 1, 2).ravel()
     friction = as_shaped(coefficients, "friction_coefficients", "(T,)", 0, 1, 2).ravel()

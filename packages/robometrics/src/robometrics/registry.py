@@ -116,7 +116,7 @@ class MetricRegistry:
                 del self._names()[key]
 
     def get(self, name: str) -> MetricDefinition:
-        """The metric of that name or alias. Raises `UnknownMetricError`."""
+        """The metric of that name or alias. Raises `UnknownMetricError` if there is none."""
         with self._lock:
             names = self._names()
             if (key := _normalise(name)) in names:

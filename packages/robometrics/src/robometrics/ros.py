@@ -1,4 +1,4 @@
-"""Paths from ROS messages held in memory. Any object with the same fields will do."""
+"""Paths from ROS messages held in memory. Any object with the same fields works too."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -76,7 +76,9 @@ def collision_rate(
     *,
     actor_valid: Data = None,
 ) -> float:
-    """Among steps with an actor, the share at which one is within the summed radii.
+    """The share of steps at which an actor is within the sum of the two radii from the ego.
+
+    Steps with no actor are not counted.
 
     >>> collision_rate([[0, 0], [1, 0]], [[[0, 1], [1, 5]]], 0.5, 0.5)
     0.5
@@ -96,8 +98,9 @@ def collision_rate_obb(
     *,
     actor_valid: Data = None,
 ) -> float:
-    """Among steps with an actor, the share at which its oriented box touches the ego's.
+    """The share of steps at which an actor's oriented box touches the ego's.
 
+    Steps with no actor are not counted.
     Paths are (N, 2) box centres. Dims are a length and a width, fixed or one pair per step; yaws
     are radians, one per step. The actors' arguments have one entry per actor.
 
@@ -144,7 +147,7 @@ def _as_state(state: Data, dt: float | None, name: str) -> AgentState:
 
 @metric("safety", "seconds", label="time to collision", higher_is_better=True)
 def time_to_collision(ego_state: Data, actor_state: Data, *, dt: float | None = None) -> float:
-    """When two discs at constant velocity first touch; 0 if they do now, inf if never.
+    """The time until two discs at constant velocity touch; 0 if they do now, inf if never.
 
     A state is an `AgentState`, its dict, or `[x, y, vx, vy]` with an optional radius. With `dt`
     it may also be a path, whose first step gives the velocity.
@@ -279,7 +282,9 @@ def near_miss_rate(clearances: Data, threshold: float = 1.0, collision_mask: Dat
 def intervention_free_time(
     timestamps: Data, interventions: Data, *, mode: str = "longest"
 ) -> float:
-    """The longest, or the `mean`, time from first to last step of a run without intervention.
+    """The duration of the longest stretch of steps without an intervention.
+
+    A stretch lasts from its first step to its last. With `mode="mean"`, all of them are averaged.
 
     >>> intervention_free_time([0, 1, 2, 3, 5], [0, 0, 1, 0, 0])
     2.0

@@ -48,7 +48,7 @@ def temporal_drift(predicted: Data, reference: Data) -> float:
 
 @_action_metric("action_units^2/s^4", label="jerk of the actions")
 def action_jerk(actions: Data, dt: float = 1.0) -> float:
-    """The mean of ‖second difference / dt²‖²; 0 under 3 steps.
+    """The mean of ‖second difference / dt²‖²; 0 with fewer than 3 steps.
 
     >>> action_jerk([[0], [1], [4], [9]])
     4.0

@@ -90,7 +90,9 @@ def _hausdorff_distance(pred: Floats, gt: Floats) -> Floats:
     allows_gaps=True,
 )
 def hausdorff_distance(pred: Data, gt: Data) -> float:
-    """The furthest that a point of either path is from the other's points; lengths may differ.
+    """The largest distance from a point of either path to the nearest point of the other.
+
+    The paths may have different lengths.
 
     >>> hausdorff_distance([[0, 0]], [[3, 4], [6, 8]])
     10.0
@@ -117,9 +119,10 @@ def path_length(traj: Data) -> float:
 
 @metric("trajectory", "1/m", label="curvature", shapes=shapes.path("traj"), batch=curvatures)
 def curvature(traj: Data) -> Floats:
-    """At each point, |v × a| / ‖v‖³ in the XY plane; 0 at a standstill or under 3 points.
+    """At each point, |v × a| / ‖v‖³ in the XY plane; 0 at rest or with fewer than 3 points.
 
-    A point stands still if ‖v‖ per step is at most 1e-4 times the lesser of 1 and its peak.
+    A point is at rest if its speed per step is at most 1e-4 times the path's peak speed per step.
+    A peak above 1 counts as 1 here.
 
     >>> curvature([[-1, 1], [0, 0], [1, 1]]).round(2).tolist()
     [0.18, 2.0, 0.18]
@@ -155,9 +158,10 @@ def _lateral_error(pred: Floats, ref: Floats) -> Floats:
     label="error across the path", shapes=shapes.paired_paths("pred", "ref"), batch=_lateral_error
 )
 def lateral_error(pred: Data, ref: Data) -> float:
-    """The mean XY error across the reference's heading; all of it where the reference is at rest.
+    """The mean XY error at a right angle to the reference's heading.
 
-    The heading at a point runs from the point before it to the point after it.
+    The heading at a point runs from the point before it to the point after it. Where the reference
+    is at rest, the whole error counts as lateral.
 
     >>> lateral_error([[3, 4], [4, 4]], [[0, 0], [1, 0]])
     4.0
@@ -175,7 +179,7 @@ def _longitudinal_error(pred: Floats, ref: Floats) -> Floats:
     batch=_longitudinal_error,
 )
 def longitudinal_error(pred: Data, ref: Data) -> float:
-    """The mean XY error along the reference's heading; none where the reference is at rest.
+    """The mean XY error along the reference's heading. It is 0 where the reference is at rest.
 
     >>> longitudinal_error([[3, 4], [4, 4]], [[0, 0], [1, 0]])
     3.0

@@ -25,7 +25,9 @@ class LeRobotStyleAdapter(Adapter):
         if file.is_dir():
             files = [file / name for name in _EPISODE_FILES if (file / name).is_file()]
             if not files:
-                raise TrajectoryIOError(f"{path}: holds none of {', '.join(_EPISODE_FILES)}")
+                raise TrajectoryIOError(
+                    f"{path}: the folder holds none of the files {', '.join(_EPISODE_FILES)}"
+                )
             file = files[0]
         points = _points(file, read_json(file), ("trajectory", "points", "states", "steps"))
         return self._trajectory(path, path_from_records(file, points))

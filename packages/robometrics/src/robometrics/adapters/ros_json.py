@@ -34,7 +34,7 @@ class ROSStyleAdapter(Adapter):
         """Read the position of each pose."""
         poses = first_list(read_json(path), _POINT_LISTS)
         if poses is None:
-            raise InputError(f"{path}: expected a list under {' or '.join(_POINT_LISTS)}")
+            raise InputError(f"{path}: expected a list under the key {' or '.join(_POINT_LISTS)}")
         return self._trajectory(path, path_from_records(path, [_position(p) for p in poses]))
 
 

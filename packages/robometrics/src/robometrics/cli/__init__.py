@@ -89,7 +89,7 @@ app.command()(catalogue.describe)
 
 @app.command()
 def version() -> None:
-    """Print the bare version number."""
+    """Print only the version number."""
     console.print_result(__version__)
 
 

@@ -23,8 +23,10 @@ class DescribeFormat(StrEnum):
 
 
 def list_metrics(
-    category: Annotated[str | None, typer.Option(help="Only this category.")] = None,
-    novel: Annotated[bool, typer.Option("--novel", help="Only those marked as novel.")] = False,
+    category: Annotated[str | None, typer.Option(help="List only this category.")] = None,
+    novel: Annotated[
+        bool, typer.Option("--novel", help="List only the metrics marked as novel.")
+    ] = False,
     format: Annotated[ListFormat, typer.Option(help="What to print.")] = ListFormat.TABLE,
     json: options.Json = False,
     pack: options.Packs = None,

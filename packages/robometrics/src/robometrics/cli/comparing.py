@@ -39,51 +39,72 @@ class Weights(StrEnum):
 
 
 Renderers = dict[Format, Callable[[], str]]
-Prediction = Annotated[Path | None, typer.Option(help="Predictions for the report to draw.")]
-Unpaired = Annotated[
-    bool, typer.Option("--unpaired", help="Test unrelated trials, whose counts may differ.")
+Prediction = Annotated[
+    Path | None, typer.Option(help="That system's predictions, for the report to draw.")
 ]
-Weigh = Annotated[Weights, typer.Option(help="Give equal weight to samples, or to groups.")]
+Unpaired = Annotated[
+    bool,
+    typer.Option(
+        "--unpaired", help="Use this if the systems ran different trials. Their counts may differ."
+    ),
+]
+Weigh = Annotated[
+    Weights, typer.Option(help="Give the same weight to each sample, or to each group.")
+]
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(help="The baseline's result.")],
-    b: Annotated[Path, typer.Argument(help="The candidate's result.")],
+    a: Annotated[Path, typer.Argument(help="The result of the old system, the baseline.")],
+    b: Annotated[Path, typer.Argument(help="The result of the new system, the candidate.")],
     paired: Annotated[
-        bool, typer.Option("--paired", help="Test the same samples in both results.")
+        bool,
+        typer.Option("--paired", help="Use this if both systems were scored on the same samples."),
     ] = False,
     unpaired: Unpaired = False,
     sequential: Annotated[
-        bool, typer.Option("--sequential", help="With --paired: allow a look after every trial.")
+        bool,
+        typer.Option(
+            "--sequential", help="With --paired, use a test that you may repeat after every trial."
+        ),
     ] = False,
     by: Annotated[
-        list[str] | None, typer.Option(metavar="LABEL", help="Also gate each value of this label.")
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL", help="Also check each value of this label alone, as in --by task."
+        ),
     ] = None,
     weigh: Weigh = Weights.SAMPLES,
     tolerance: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Fail if this metric is worse by more than VALUE."),
+        typer.Option(
+            metavar="NAME=VALUE", help="Fail if the metric NAME became worse by more than VALUE."
+        ),
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail undecided checks too.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail if there are too few data to decide.")
+    ] = False,
     report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Also write Markdown here.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
     json: options.Json = False,
     output: Annotated[Path | None, typer.Option(help="Also write JSON here.")] = None,
     cases: options.Cases = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.TEXT,
+    format: Annotated[Format, typer.Option(help="The format of what is printed.")] = Format.TEXT,
     confidence: options.Confidence = 0.95,
-    worst: Annotated[int, typer.Option(min=0, help="Worsened samples to list per metric.")] = 5,
+    worst: Annotated[
+        int,
+        typer.Option(min=0, help="How many of the samples that worsened most to list per metric."),
+    ] = 5,
     gt: options.DrawnTruth = None,
     pred_a: Prediction = None,
     pred_b: Prediction = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
 ) -> None:
-    """Compare candidate B with baseline A. Exits 1 if the gate fails.
+    """Compare candidate B with baseline A. The exit code is 1 if B fails.
 
-    With --paired or --unpaired, only a regression beyond noise fails. Without either, any
-    worsening of a metric that has a threshold fails.
+    With --paired or --unpaired, B fails if it is worse by more than chance can explain. Without
+    them, B fails if it is worse at all on a metric that has a threshold.
     """
     if paired:
         options.refuse("cannot be used with --paired", unpaired=unpaired)
@@ -165,14 +186,20 @@ def table(
     systems: Annotated[
         list[str], typer.Argument(metavar="NAME=FILE...", help="Each system's name and result.")
     ],
-    format: Annotated[TableFormat, typer.Option(help="What to write.")] = TableFormat.MARKDOWN,
+    format: Annotated[
+        TableFormat, typer.Option(help="The format of the table.")
+    ] = TableFormat.MARKDOWN,
     percent: Annotated[bool, typer.Option("--percent", help="Write shares in percent.")] = False,
     output: Annotated[Path | None, typer.Option(help="Write the table to this file.")] = None,
     unpaired: Unpaired = False,
     weigh: Weigh = Weights.SAMPLES,
     confidence: options.Confidence = 0.95,
 ) -> None:
-    """Write a paper's table: intervals, the best in bold, and letters for close systems."""
+    """Write a table of several systems for a paper.
+
+    Each value has an interval, and the best is bold. Systems that share a letter cannot be told
+    apart.
+    """
     from evalcore.papers import paper_table
     from robometrics.comparison.ranking import rank_results
 

@@ -27,7 +27,7 @@ def validate(
     output: Annotated[Path | None, typer.Option(help="Also write the findings as JSON.")] = None,
     json: options.Json = False,
 ) -> None:
-    """List what is wrong with a trajectory file. Exits 1 if anything is."""
+    """List what is wrong with a trajectory file. The exit code is 1 if there is a fault."""
     from robometrics.validation import validate_dataset
 
     options.protect([path], output)
@@ -39,10 +39,10 @@ def validate(
 
 
 def report(
-    result: Annotated[Path, typer.Argument(help="A result JSON.")],
+    result: Annotated[Path, typer.Argument(help="A result file, as evaluate or slam writes it.")],
     output: Annotated[Path, typer.Option(help="Where to write the page.")],
     gt: options.DrawnTruth = None,
-    pred: Annotated[Path | None, typer.Option(help="The predictions, to draw with it.")] = None,
+    pred: Annotated[Path | None, typer.Option(help="The predictions, to draw beside --gt.")] = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
     worst: Annotated[int, typer.Option(min=0, help="How many of the worst samples to draw.")] = 6,
@@ -70,7 +70,7 @@ def history(
     format: Annotated[HistoryFormat, typer.Option(help="What to print.")] = HistoryFormat.MARKDOWN,
     json: options.Json = False,
 ) -> None:
-    """Tabulate the results of a run's checkpoints."""
+    """Print a table of the results of a training run's checkpoints."""
     from robometrics.history import EvaluationHistory
 
     checkpoints = EvaluationHistory.from_directory(directory)

@@ -10,7 +10,7 @@ from robometrics.cli import options
 from robometrics.cli.outcome import finish, stamp, stored_name
 from robometrics.errors import InputError
 
-_SOURCE = "A pose file, or BAG:/topic."
+_SOURCE = "Give a pose file, or a ROS bag as BAG:/topic."
 _FORMATS = ("format", "est_format", "ref_time_unit", "est_time_unit")
 
 
@@ -39,9 +39,14 @@ MaxTimeDiff = Annotated[float, typer.Option(help="Match poses at most this many 
 TimeOffset = Annotated[float, typer.Option(help="Seconds to add to the estimate's times.")]
 Interpolate = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="Interpolate the truth, across gaps up to this long."),
+    typer.Option(
+        metavar="SECONDS", help="Interpolate between true poses that are at most this far apart."
+    ),
 ]
-TimeUnit = Annotated[str | None, typer.Option(help="s, ms, us or ns, if not the format's own.")]
+TimeUnit = Annotated[
+    str | None,
+    typer.Option(help="The unit of that file's times, if it is unusual: s, ms, us or ns."),
+]
 Output = Annotated[Path | None, typer.Option(help="Where to write the result JSON.")]
 
 
@@ -61,7 +66,7 @@ def ape(
     output: Output = None,
     json: options.Json = False,
 ) -> None:
-    """Score one run's absolute pose error. Exits 1 if a threshold fails."""
+    """Score one run's absolute pose error. The exit code is 1 if a threshold fails."""
     _score_one("ape", **locals())
 
 
@@ -73,8 +78,12 @@ def rpe(
     align: Align = "none",
     relation: Relation = "translation_part",
     delta: Annotated[float, typer.Option(help="How far apart the poses of a pair are.")] = 1,
-    delta_unit: Annotated[str, typer.Option(help="frames or meters.")] = "frames",
-    all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Start at every pose.")] = False,
+    delta_unit: Annotated[
+        str, typer.Option(help="The unit of --delta: frames or meters.")
+    ] = "frames",
+    all_pairs: Annotated[
+        bool, typer.Option("--all-pairs", help="Start a pair at every pose, so that pairs overlap.")
+    ] = False,
     max_time_diff: MaxTimeDiff = 0.01,
     time_offset: TimeOffset = 0.0,
     interpolate: Interpolate = None,
@@ -84,7 +93,7 @@ def rpe(
     output: Output = None,
     json: options.Json = False,
 ) -> None:
-    """Score one run's relative pose error. Exits 1 if a threshold fails."""
+    """Score one run's relative pose error. The exit code is 1 if a threshold fails."""
     _score_one("rpe", **locals())
 
 
@@ -103,7 +112,7 @@ def drift(
     output: Output = None,
     json: options.Json = False,
 ) -> None:
-    """Score one run's KITTI drift over 100 to 800 m. Exits 1 if a threshold fails."""
+    """Score one run's KITTI drift over 100 to 800 m. The exit code is 1 if a threshold fails."""
     _score_one("drift", **locals())
 
 
@@ -141,10 +150,10 @@ def slam(
     relation: Relation = "translation_part",
     drift: Annotated[bool, typer.Option("--drift", help="Also score KITTI's drift.")] = False,
     expect: Annotated[
-        int, typer.Option(min=1, help="The least number of runs per sequence. Absent ones fail.")
+        int, typer.Option(min=1, help="How many runs each sequence should have. Absent runs fail.")
     ] = 1,
     min_covered: Annotated[
-        float, typer.Option(help="A run fails if it covers a smaller share of its sequence.")
+        float, typer.Option(help="A run fails if it covers less than this share of its sequence.")
     ] = 0.5,
     max_time_diff: MaxTimeDiff = 0.01,
     time_offset: TimeOffset = 0.0,
@@ -157,7 +166,7 @@ def slam(
     cases: options.Cases = None,
     json: options.Json = False,
 ) -> None:
-    """Score many runs of many sequences as one result. Exits 1 if a threshold fails."""
+    """Score many runs of many sequences as one result. The exit code is 1 if a threshold fails."""
     settings = {
         k: v for k, v in locals().items() if k not in ("threshold", "output", "cases", "json")
     }

@@ -22,26 +22,36 @@ class TruthFormat(StrEnum):
     AV2_COMPLETE = "av2-complete"
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 Confidence = Annotated[float, typer.Option(help="The confidence level of the intervals.")]
 Thresholds = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="Fail if this metric is worse than VALUE. Repeatable."),
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="Fail if the metric NAME is worse than VALUE. Repeat it for each metric.",
+    ),
 ]
 Packs = Annotated[
     list[str] | None,
-    typer.Option(metavar="MODULE", help="Import a module and register its METRIC_PACK."),
+    typer.Option(
+        metavar="MODULE", help="Add your own metrics from this Python module's METRIC_PACK."
+    ),
 ]
-GtFormat = Annotated[TruthFormat, typer.Option(help="How to read --gt. auto goes by its suffix.")]
+GtFormat = Annotated[
+    TruthFormat,
+    typer.Option(help="The format of --gt. With auto, the end of the file's name decides."),
+]
 IdColumn = Annotated[
     str | None,
     typer.Option(help="The column that holds each sample's id, or several, as in scene,agent."),
 ]
 Cases = Annotated[
-    Path | None, typer.Option(metavar="FILE.csv", help="Also write one row per case here.")
+    Path | None,
+    typer.Option(metavar="FILE.csv", help="Also write a CSV file with one row per case."),
 ]
 DrawnTruth = Annotated[
-    Path | None, typer.Option("--gt", help="The ground truth, to draw the worst samples.")
+    Path | None,
+    typer.Option("--gt", help="The ground truth, so that the report can draw the worst samples."),
 ]
 
 
@@ -69,7 +79,9 @@ def named_numbers(flag: str, pairs: Iterable[str] | None) -> dict[str, float]:
         except ValueError:
             value = math.nan
         if not (name and math.isfinite(value)):
-            raise InputError(f"{flag} {pair}: expected NAME=VALUE with a finite number")
+            raise InputError(
+                f"{flag} {pair}: expected NAME=VALUE with a finite number, as in ade=0.5"
+            )
         for earlier in numbers:
             if numbers[earlier] != value and _metric_name(earlier) == _metric_name(name):
                 raise InputError(f"{flag} gives {name} two values")

@@ -12,19 +12,21 @@ from robometrics.cli.outcome import finish, stamp, stored_name
 from robometrics.errors import InputError
 
 Output = Annotated[Path, typer.Option(help="Where to write the result JSON.")]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="Declare the direction of a log's column."),
-]
 
 
 def evaluate(
     output: Output,
-    pred: Annotated[Path | None, typer.Option(help="Predictions: a file or a folder.")] = None,
-    gt: Annotated[Path | None, typer.Option(help="Ground truth: a file or a folder.")] = None,
+    pred: Annotated[
+        Path | None, typer.Option(help="Your predictions, as a file or a folder.")
+    ] = None,
+    gt: Annotated[
+        Path | None, typer.Option(help="The ground truth, as a file or a folder.")
+    ] = None,
     metrics: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME...", help="What to score, as in --metrics ade fde."),
+        typer.Option(
+            metavar="NAME...", help="The metrics, as in --metrics ade fde. See list-metrics."
+        ),
     ] = None,
     benchmark: Annotated[
         str | None,
@@ -36,34 +38,52 @@ def evaluate(
     ] = None,
     expect: Annotated[
         str | None,
-        typer.Option(metavar="N|FILE", help="The number or ids of episodes. Absent ones fail."),
+        typer.Option(
+            metavar="N|FILE",
+            help="How many episodes each log should have, or a file with one id per line. "
+            "An absent episode counts as a failure.",
+        ),
     ] = None,
     last: Annotated[
-        int | None, typer.Option(min=1, help="Score only the last episodes of each log.")
+        int | None,
+        typer.Option(min=1, help="Score only this many episodes from the end of each log."),
     ] = None,
     threshold: options.Thresholds = None,
     gt_format: options.GtFormat = TruthFormat.AUTO,
     id_column: options.IdColumn = None,
     group_by: Annotated[
         str | None,
-        typer.Option(help="The column that names the independent groups, such as seed, or none."),
+        typer.Option(
+            help="The column whose values are independent of each other, such as seed. "
+            "With none, each sample is independent."
+        ),
     ] = None,
     inputs: Annotated[
         list[str] | None,
         typer.Option("--input", metavar="NAME=VALUE", help="A metric's parameter, such as dt=0.1."),
     ] = None,
     pack: options.Packs = None,
-    higher_is_better: Columns = None,
-    lower_is_better: Columns = None,
+    higher_is_better: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column of the log in which high values are good."),
+    ] = None,
+    lower_is_better: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column of the log in which low values are good."),
+    ] = None,
     resamples: Annotated[
-        int | None, typer.Option(help="Store a bootstrap interval from this many draws.")
+        int | None, typer.Option(help="Also store a bootstrap interval, from this many resamples.")
     ] = None,
     confidence: options.Confidence = 0.95,
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The random seed for --resamples.")] = 0,
     cases: options.Cases = None,
     json: options.Json = False,
 ) -> None:
-    """Score trajectories, forecasts or logs of episodes. Exits 1 if a threshold fails."""
+    """Score trajectories, forecasts or logs of episodes.
+
+    Give --pred and --gt for trajectories and forecasts, or --episodes for logs. The exit code is 1
+    if a threshold fails.
+    """
     expected = None if expect is None else int(expect) if expect.isdecimal() else Path(expect)
     listed = expected if isinstance(expected, Path) else None
     options.protect([pred, gt, listed, *(episodes or ())], output, cases)
@@ -129,7 +149,7 @@ def evaluate(
 
 
 def list_profiles() -> None:
-    """List the built-in profiles."""
+    """List the built-in profiles. A profile is a fixed set of metrics and thresholds."""
     from robometrics.benchmarks import list_profiles
 
     rows = [[p.name, ", ".join(p.metrics), p.description] for p in list_profiles()]

@@ -21,7 +21,7 @@ class Check(schemas.Check, frozen=True, kw_only=True):
 
     Attributes:
         of_infinities: Whether this tests the share of infinite samples, not the finite values.
-        detectable: Roughly the smallest worsening that these data would expose 4 times in 5.
+        detectable: Roughly the smallest worsening that these data would detect 80% of the time.
         probability_of_improvement: Across tasks, the chance that one of the candidate's training
             runs beats one of the baseline's. It describes, and never gates.
     """

@@ -159,7 +159,10 @@ def _sample_checks(
 ) -> tuple[list[Check], list[str]]:
     """Gated metrics and their slices are one family of tests; each other metric stands alone."""
     if not gated:
-        raise InputError("nothing is gated; add --tolerance NAME=VALUE, or evaluate a threshold")
+        raise InputError(
+            "nothing is gated, so nothing could fail; add --tolerance NAME=VALUE, "
+            "or give evaluate a --threshold"
+        )
     _check_units(pairing, method)
     slices = _slices(pairing, labels)
     values = {name: found for name in names if (found := _values(pairing, name, name in gated))}
@@ -192,7 +195,9 @@ def _tolerances(given: Mapping[str, float], names: Sequence[str]) -> dict[str, f
 def _check_units(pairing: Pairing, method: Method) -> None:
     for units in pairing.units:
         grouped = units.count < len(units.index)
-        advice = f"; if the trials of one {units.name} are independent, evaluate --group-by none"
+        advice = (
+            f"; if the trials of one {units.name} are independent, use evaluate --group-by none"
+        )
         if units.count < 2:
             problem = f"a test needs at least 2 {units.name}s; found {units.count}"
             raise InputError(problem + advice * grouped)
@@ -271,8 +276,12 @@ def _lost_samples(pairing: Pairing, check: Check, values: Both) -> Iterator[str]
         excused = in_baseline.any() if pairing.rows is None else in_baseline
         return int((in_candidate & ~excused).sum())
 
-    if lost := new(np.isnan(before), np.isnan(after)):
+    gaps = np.isnan(before), np.isnan(after)
+    if lost := new(*gaps):
         yield f"undefined on {lost} samples of the candidate, but not in the baseline"
+    elif gaps[1].mean() > gaps[0].mean():  # unpaired: one gap in the baseline must not excuse all
+        shares = f"{gaps[1].mean():.1%} of the candidate's samples, but {gaps[0].mean():.1%}"
+        yield f"undefined on {shares} of the baseline's"
     elif min(side.units.take(~np.isnan(side.values)).count for side in values) < 2:
         yield "defined in too few groups to be tested"
     if runaway := new(before == worst, after == worst):

@@ -48,7 +48,7 @@ class Evaluator:
             ground_truth: A path.
             metrics: Names, or `"all"` for every metric that applies to the inputs. A named metric
                 that does not apply, or that raises, gives a result with `metadata["error"]`.
-            categories: Narrows `"all"`.
+            categories: Limits `"all"` to the metrics of these categories.
             thresholds: By metric, the worst value that passes. A metric in error fails, and so
                 does one that `"all"` would otherwise skip.
             metric_kwargs: By metric, arguments that only it gets.

@@ -183,7 +183,7 @@ def _is_data(cell: str) -> bool:
 
 def _find_header(path: PathLike, text: str, header: Sequence[str]) -> tuple[int, str, list[str]]:
     """Where the body starts, the separator, and the columns' names."""
-    first, missing, widths = "", list(header), set()
+    first, missing = "", list(header)
     for line in islice(_FILLED_LINE.finditer(text), MAX_TITLE_LINES + 1):
         bare = line[0].lstrip("# ").rstrip(" \n")  # numpy.savetxt puts `#` before its header
         first = first or bare
@@ -192,19 +192,16 @@ def _find_header(path: PathLike, text: str, header: Sequence[str]) -> tuple[int,
         for separator, (end, names) in sorted(splits.items(), key=lambda split: -len(split[1][1])):
             present = {name.casefold() for name in names}
             absent = [name for name in header if name.casefold() not in present]
-            if header and (separator, len(names)) in widths and any(map(_is_data, names)):
-                continue  # a row such as `7,success,0.5`, under a header that lacks those names
-            if len(names) > 1 and all(names):
-                widths.add((separator, len(names)))
+            if header and not absent and _is_row(names, header[0], text, end, separator):
+                continue
             if not absent and (header or _heads_values(names, text, end, separator)):
                 return end, separator, names
             missing = min(missing, absent, key=len)
         if any(len(n) > bool(header) and all(map(is_number, n)) for _, n in splits.values()):
             break  # rows above the header would be lost
-    error = MissingHeaderError(
-        f"{path}: no header above the rows names {' and '.join(missing) or 'their columns'}; "
-        f"the file starts with {first[:80]!r}"
-    )
+    cause = f"no header above the rows names {' and '.join(missing)}"
+    cause = cause if missing else "found no header with rows of values below it"
+    error = MissingHeaderError(f"{path}: {cause}; the file starts with {first[:80]!r}")
     error.missing = missing
     raise error
 
@@ -227,12 +224,27 @@ def _heads_values(names: list[str], text: str, end: int, separator: str) -> bool
     """Whether these are words above values, with perhaps some rows of only words between them."""
     if not any(names) or any(map(_is_data, names)) or any(map(_is_value, names[1:])):
         return False
-    rows = (row for _, row in _rows(text[end : end + 2**16], separator, 0) if row[0][:2] != "# ")
-    with suppress(csv.Error):
-        for row in islice(rows, None if all(names) and len(names) > 1 else 1):
-            if not _fits(row, names) or any(map(_is_value, row)) or any(map(_is_data, row)):
-                return _fits(row, names)
+    rows = _rows_below(text, end, separator)
+    for row in islice(rows, None if all(names) and len(names) > 1 else 1):
+        if not _fits(row, names) or any(map(_is_value, row)) or any(map(_is_data, row)):
+            return _fits(row, names)
     return False
+
+
+def _is_row(cells: list[str], name: str, text: str, end: int, separator: str) -> bool:
+    """Whether a column's name is only a word in a row, as in `7,success,0.5`."""
+    if not any(map(_is_data, cells)):
+        return False
+    column = [cell.casefold() for cell in cells].index(name.casefold())
+    below = (row[column] for row in _rows_below(text, end, separator) if len(row) > column)
+    return not any(map(_is_value, below))
+
+
+def _rows_below(text: str, end: int, separator: str) -> Iterator[list[str]]:
+    with suppress(csv.Error):
+        for _, row in _rows(text[end : end + 2**16], separator, 0):
+            if row[0][:2] != "# ":
+                yield row
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -95,7 +95,9 @@ def _dataset(path: PathLike, stack: Floats, arrays: Arrays, *, single: bool) -> 
     count = len(stack)
     for name in _RESERVED:
         if name in arrays and arrays[name].shape[:1] != (count,):
-            raise InputError(f"{path}: {name}: shape {arrays[name].shape} for {count} samples")
+            raise InputError(
+                f"{path}: {name}: shape {arrays[name].shape} does not fit {count} samples"
+            )
     labels = {
         name: [
             as_label(v.decode(errors="replace") if isinstance(v, bytes) else v) for v in a.tolist()

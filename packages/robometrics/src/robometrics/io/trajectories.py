@@ -87,7 +87,7 @@ def load_csv_with_height(path: PathLike) -> Floats:
     table = read_csv(path, ("x", "y"))
     points = checked_path(path, table_path(table))
     if ids := [name for name in likely_id_columns(table) if len(table.codes(name)[0]) > 1]:
-        message = f"{path}: is read as one trajectory, though {ids[0]} tells several apart"
+        message = f"{path}: is read as one trajectory, though its column {ids[0]} names several"
         warnings.warn(message, InputWarning, stacklevel=3)
     return points
 

@@ -33,7 +33,7 @@ def chained(name: str, frames: str, moving: Links, static: Links) -> Poses:
         key: own.times for key, own in poses.items() if key in moving and own.times is not None
     }
     if not stamps:
-        raise InputError(f"{name}: these frames never move against each other")
+        raise InputError(f"{name}: these frames never move relative to each other")
     clock = list(stamps)[-1]
     if steps == [clock]:
         return poses[clock]

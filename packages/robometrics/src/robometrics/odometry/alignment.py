@@ -52,8 +52,8 @@ def _turn_about_z(reference: Poses, estimate: Poses) -> Similarity:
         np.ptp(p.positions[:, :2], axis=0).any() for p in (reference, estimate)
     ):
         raise InputError(
-            f"{estimate.name}: the matched positions have no horizontal motion, which leaves the "
-            "yaw open; align by origin instead"
+            f"{estimate.name}: the matched positions have no horizontal motion, so the "
+            "yaw cannot be found; align by origin instead"
         )
     rotation = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, length]]) / length
     return Similarity(rotation, target_centre - rotation @ source_centre)
@@ -66,8 +66,8 @@ def _umeyama(reference: Poses, estimate: Poses, *, with_scale: bool) -> Similari
     u, singular, vt = np.linalg.svd(target.T @ source / len(source))
     if singular[1] <= 1e-14 * singular[0]:
         raise InputError(
-            f"{estimate.name}: the {len(source)} matched positions lie on one line, which leaves "
-            "the rotation open; align by origin instead"
+            f"{estimate.name}: the {len(source)} matched positions lie on one line, so "
+            "the rotation cannot be found; align by origin instead"
         )
     signs = np.array([1.0, 1.0, np.sign(np.linalg.det(u) * np.linalg.det(vt))])
     rotation = (u * signs) @ vt

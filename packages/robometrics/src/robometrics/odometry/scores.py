@@ -88,7 +88,7 @@ def ape(
         align: `none`, `se3`, `sim3`, `posyaw`, `scale` or `origin`.
         relation: `translation_part`, `rotation_angle_deg`, `rotation_angle_rad`,
             `rotation_part`, `full_transformation` or `point_distance`.
-        max_time_diff: The most seconds by which two matched stamps may differ.
+        max_time_diff: How many seconds the times of two matched poses may differ by.
         time_offset: Seconds to add to the estimate's times.
         interpolate: Instead of matching the nearest pose, interpolate the reference at each
             estimated pose, across gaps of up to this many seconds.

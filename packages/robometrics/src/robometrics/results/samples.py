@@ -26,8 +26,8 @@ class Samples:
     """The labels of a dataset's samples, in the order in which they were scored.
 
     Attributes:
-        ids: What pairs a sample with its twin in another result.
-        groups: For each sample, the unit that is independent of the others.
+        ids: The names by which a comparison finds the same sample in another result.
+        groups: The group of each sample. Groups are taken to be independent of each other.
         group_unit: What a group is, in the singular: `seed`, `pedestrian`.
         slices: Further labels by name, such as each sample's scene or task.
     """
@@ -134,7 +134,7 @@ def read_values(metric: MetricResult, count: int) -> "Floats":
     if len(stored) + len(skipped) != count:
         raise InputError(
             f"{metric.name} has {len(stored)} values for {count} samples "
-            "and does not say whose they are; evaluate again"
+            "and does not say which sample has which; evaluate again"
         )
     values = np.full(count, np.nan)
     try:

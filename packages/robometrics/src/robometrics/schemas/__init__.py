@@ -19,7 +19,7 @@ class Trajectory:
 
     Attributes:
         points: N points of 2 or 3 coordinates, kept as lists.
-        timestamps: One time a point, if known.
+        timestamps: One time per point, if known.
     """
 
     points: list[list[float]]
