@@ -208,6 +208,15 @@ def test_the_files_of_a_failed_gate(files, tmp_path):
     )
 
 
+def test_the_compared_cases_add_up_to_the_check(files, tmp_path, capsys):
+    assert main(["compare", "base.json", "drop.json", "--cases", "cases.csv", "--json"]) == 0
+    check = json.loads(capsys.readouterr().out)["checks"][0]
+    rows = list(csv.DictReader((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()))
+    assert len(rows) == 24
+    means = [np.mean([float(row[column]) for row in rows]) for column in list(rows[0])[3:]]
+    assert means == pytest.approx([check["baseline"], check["candidate"], 0.05])
+
+
 def test_a_papers_table(files, capsys):
     systems = ["table", "base=base.json", "same=same.json", "a&b=drop.json"]
     assert main([*systems, "--format", "csv", "--percent"]) == 0

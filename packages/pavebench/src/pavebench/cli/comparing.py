@@ -42,6 +42,7 @@ def compare(
         Path | None, Option(metavar="FILE", help="Write a Markdown comment for a pull request.")
     ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    case_file: options.CaseFile = None,
     as_json: options.Json = False,
     out: Annotated[Path | None, Option("--output", "--out", help="Save the JSON here.")] = None,
     manifest: Annotated[
@@ -58,9 +59,9 @@ def compare(
 ) -> None:
     """Say whether two systems really differ. Exits 1 if a gated check fails."""
     from evalcore.gates import parse_tolerances
-    from pavebench.reporting.comparisons import gate_of
+    from pavebench.reporting.comparisons import compared_rows, gate_of
 
-    for output in (out, report, markdown, junit):
+    for output in (out, report, markdown, junit, case_file):
         protect_inputs(output, baseline, candidate, listings=[manifest, *(predictions or ())])
     try:
         tolerances = parse_tolerances(tolerance or ())
@@ -95,6 +96,7 @@ def compare(
     console.write_output(out, lambda: to_json(comparison))
     console.write_output(markdown, lambda: gate.markdown("pavebench"))
     console.write_output(junit, lambda: gate.junit("pavebench"))
+    console.write_output(case_file, lambda: compared_rows(*both).csv())
     if as_json:
         console.print_json(comparison)
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evalcore.gates import Gate
 from evalcore.papers import PaperFormat, paper_table
 from evalcore.storage import write_text
-from evalcore.tables import printable
+from evalcore.tables import Table, printable
 from pavebench.comparison import Comparison, rank_metrics
 from pavebench.errors import InputError, warn
 from pavebench.evaluation.submissions import CaseSource, cases_of
@@ -71,7 +71,7 @@ def write_comparison_report(
             "to draw the cases, give --manifest, and --predictions twice: first the baseline's "
             "and then the candidate's"
         )
-    changes = [_changes(baseline, candidate, kind) for kind in _KINDS]
+    changes = (_changes(baseline, candidate, kind) for kind in _KINDS)
     largest = [[each for each in kind[:_CHARTED] if each.worsening] for kind in changes]
     drawn = [(each.case_id, each.task) for kind in largest for each in kind[:_DRAWN]]
     cases = [] if manifest is None else cases_of(manifest, allow_guide=True)
@@ -86,13 +86,19 @@ def write_comparison_report(
         warnings=comparison.warnings,
         charts=[data_uri(_chart(each), "svg") for each in largest if each],
         pairs=list(zip(*sides, strict=True)),
-        rows=[
-            [*each[:2], each.metric.title.removeprefix("mean "), *each[3:], each.worsening]
-            for kind in changes
-            for each in kind
-        ],
+        rows=compared_rows(baseline, candidate).rows,
     )
     write_text(output, page)
+
+
+def compared_rows(baseline: Scores, candidate: Scores) -> Table:
+    """Both systems on every case and task: for `--cases` and the report."""
+    rows = [
+        [*each[:2], each.metric.title.removeprefix("mean "), *each[3:], each.worsening]
+        for kind in _KINDS
+        for each in _changes(baseline, candidate, kind)
+    ]
+    return Table(["case_id", "task", "metric", "baseline", "candidate", "worsening"], rows)
 
 
 def table(
