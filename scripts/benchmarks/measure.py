@@ -80,7 +80,3 @@ def bounded(
         with Path(log).open("a", encoding="utf-8") as lines:
             print(f"{outcome}: {what}: {figure:.3g}, {bound}", file=lines)
     return figure
-
-
-def met(reached: bool) -> str:
-    return "yes" if reached else "**no**"
