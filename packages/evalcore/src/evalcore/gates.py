@@ -57,8 +57,9 @@ class Gate:
             return f"FAIL: {failed} of {len(gated)} gated checks failed."
         if undecided := sum(check.outcome is Outcome.UNDECIDED for check in gated):
             return (
-                f"PASS: nothing is shown to be worse, but {undecided} of {len(gated)} gated checks "
-                "remain undecided. This does not show that the two systems are equal."
+                f"PASS: no gated check is shown to be worse, but {undecided} of {len(gated)} "
+                f"{'is' if undecided == 1 else 'are'} undecided. "
+                "This does not show that the two systems are equal."
             )
         return "PASS: every gated check is better or within tolerance."
 
@@ -210,7 +211,8 @@ def _remarks(check: Check) -> list[str]:
 
 
 def _listed(titles: Sequence[str]) -> str:
-    return ", ".join(titles[:6]) + (f" and {len(titles) - 6} more" if len(titles) > 6 else "")
+    *others, last = [*titles[:6], f"{len(titles) - 6} more"] if len(titles) > 6 else titles
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _number(value: float | None) -> str:
