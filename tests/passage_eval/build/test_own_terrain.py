@@ -386,12 +386,22 @@ def test_a_vrt_may_name_only_local_rasters(dem, name, band, cause):
         built(vrt(dem.parent / "m.vrt", name, band))
 
 
-def test_a_damaged_vrt_gives_a_message_or_scenes(dem):
-    file = vrt(dem.parent / "m.vrt", "dem.tif")
-    for damaged in damaged_copies(file.read_bytes(), 40):
+@pytest.mark.parametrize("kind", ["vrt", "asc", "hgt", "obstacles", "friction"])
+def test_a_damaged_raster_gives_a_message_or_scenes(dem, kind):
+    file, options = dem.with_name(f"N42E001.{kind}"), {}
+    if kind == "vrt":
+        vrt(file, "dem.tif")
+    elif kind == "asc":
+        rasterio.shutil.copy(dem, file, driver="AAIGrid")
+    elif kind == "hgt":
+        np.full((1201, 1201), 321, ">i2").tofile(file)
+    else:
+        file = write_dem(dem.with_name("layer.tif"), np.eye(SIDE, dtype=np.uint8))
+        options = {kind: file}
+    for damaged in damaged_copies(file.read_bytes(), 4 if kind == "hgt" else 30):
         file.write_bytes(damaged)
         with contextlib.suppress(InputError, InputWarning):
-            assert built(file)
+            assert built(dem if options else file, **options)
 
 
 def version_of(folder):

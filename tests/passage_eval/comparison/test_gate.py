@@ -63,6 +63,23 @@ def test_a_failed_gate_still_writes_its_files(exact_run, failing_run, tmp_path):
     assert ElementTree.parse(tmp_path / "g.xml").getroot().get("failures") == "1"
 
 
+def test_every_report_of_a_gate_says_what_failed_in_words(exact_run, failing_run, tmp_path):
+    comment, page = tmp_path / "g.md", tmp_path / "g.html"
+    options = "--tolerance", "success_rate=0", "--markdown", comment, "--report", page
+    gate(exact_run, failing_run, *options)
+    assert "| 90th percentile of extra cost | lower | 0 | failed |" in comment.read_text("utf-8")
+    assert "<br>success rate: worse." in page.read_text("utf-8")
+    assert "no_path" not in page.read_text("utf-8")
+
+
+def test_an_interval_that_reaches_the_failed_tasks_is_named(exact_run, task_folder, tmp_path):
+    nearly = imported_run(tmp_path, task_folder, optimal_routes(task_folder)[3:], method_name="few")
+    warnings = [each for each in gate(exact_run, nearly)[1]["warnings"] if "reaches" in each]
+    assert [each.partition(" reaches")[0] for each in warnings] == [
+        "few: the interval of its 90th percentile of extra cost"
+    ]
+
+
 def test_a_gate_that_cannot_be_read_is_refused(exact_run):
     both = ("compare", "--run", exact_run, "--run", exact_run)
     assert "cost_regret_p90" in refusal(*both, "--tolerance", "regret=1")

@@ -77,6 +77,10 @@ def test_the_terminal_keeps_text_as_text(comparison):
     assert comparison[1].count("\nVerdict: ") == 0
 
 
+def test_the_terminal_gives_the_checks_before_the_protocol(comparison):
+    assert 0 < comparison[1].index("\ncheck ") < comparison[1].index("\nPASSAGE's protocol:\n")
+
+
 def test_the_format_overrides_the_suffix(comparison, tmp_path):
     succeed("report", "--compare", comparison[0], "--output", tmp_path / "r.md", "--format", "json")
     assert read_json(tmp_path / "r.md") == read_json(comparison[0])

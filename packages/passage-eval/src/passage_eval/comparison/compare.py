@@ -1,9 +1,9 @@
 """Summarising each of a list of scored runs, and comparing every pair."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from passage_eval.pooling.tally import FailureCounts
 from passage_eval.records import Floats
 from passage_eval.scoring import CENSOR_FACTOR
 from passage_eval.scoring.metrics import PRIMARY
+from passage_eval.scoring.regret import FAILURES_FROM
 
 _LARGEST_BLOCK_SHARE = 0.1
 
@@ -45,7 +46,7 @@ def compare_runs(
     ]
     if len(runs) == 2:
         pairs = [replace(pairs[0], changes=changed_routes(*runs))]
-    warnings = run_warnings(named)
+    warnings = [*run_warnings(named), *_intervals_among_failures(planners)]
     if len(runs) > 2:
         warnings.append(
             "Holm's correction covers the six metrics of a pair, not the number of pairs; "
@@ -146,6 +147,16 @@ def _run_notes(name: str, run: ScoredRun) -> list[str]:
 def _is_blended(regret: Floats) -> bool:
     below, above = (np.quantile(regret, [0.5, 0.9], method=way) for way in ("lower", "higher"))
     return bool(((below < above) & (above == CENSOR_FACTOR - 1)).any())
+
+
+def _intervals_among_failures(planners: Sequence[PlannerSummary]) -> Iterator[str]:
+    for planner, metric in product(planners, PRIMARY):
+        found = planner.metrics[metric.name]
+        if (found.value or 0) < FAILURES_FROM <= (found.high or 0):
+            yield (
+                f"{planner.name}: the interval of its {metric.label} reaches the failed tasks, "
+                "so that check can decide little; read the success rate too."
+            )
 
 
 def summarise(

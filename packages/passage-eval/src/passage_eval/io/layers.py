@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -105,11 +106,11 @@ def _points(positions: Any, kind: str) -> Floats:
     return np.array([position[:2] for position in checked + checked[:1] * is_open])
 
 
-def _system(name: str) -> str | None:
+def _system(name: object) -> str | None:
     from rasterio import Env
     from rasterio.crs import CRS
 
-    if not (found := _NAMED_SYSTEM.fullmatch(name.strip())):
+    if not (found := _NAMED_SYSTEM.fullmatch(str(name).strip())):
         raise ValueError(f"{name!r} is not a code such as EPSG:32611")
     if found[2].upper() == "CRS84":
         return None
@@ -136,7 +137,8 @@ def read_endpoints(path: Path) -> tuple[list[Pair], str | None]:
 
 
 def _block(value: object) -> str | None:
-    return None if value is None else str(value).strip() or None
+    # An accent can be stored in two ways, which must not make two blocks.
+    return None if value is None else unicodedata.normalize("NFC", str(value)).strip() or None
 
 
 def read_friction_table(path: Path) -> dict[float, float]:
@@ -162,7 +164,7 @@ def _csv_rows(path: Path, needed: tuple[str, ...]) -> Iterator[tuple[str, dict[s
     lines = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows = (cells for line in lines if any(cells := [cell.strip() for cell in line]))
     try:
-        header = [name.lower() for name in next(rows, [])]
+        header = [name.lower().replace(" ", "_") for name in next(rows, [])]
         if any(header.count(name) != 1 for name in needed):
             raise InputError(
                 f"{path}: its first line must name the columns {', '.join(needed)}, once each"

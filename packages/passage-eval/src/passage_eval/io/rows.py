@@ -163,7 +163,8 @@ def stored_weight(metadata: layout.Metadata, cost_model: str) -> float:
         stored = [model for model, each in layout.SOLVERS.items() if metadata.solvers.get(each)]
         raise ValueError(
             f"it stores references for {', '.join(stored) or 'nothing'}, not for {cost_model}; "
-            "add `--cost-model` to `build`, or use reference_policy: independent_analytic_reference"
+            "change cost_model in the spec, build again with `--cost-model`, "
+            "or use reference_policy: independent_analytic_reference"
         )
     if canonical_cost_model(solver.cost_model) != cost_model:
         raise ValueError(f"{name} was solved for {solver.cost_model}, not {cost_model}")

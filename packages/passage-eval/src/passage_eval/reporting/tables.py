@@ -12,6 +12,7 @@ from passage_eval.comparison.records import Cases, Comparison, MetricVerdict, Pa
 from passage_eval.records.runs import Failure, Latency, SeriesScore
 from passage_eval.scoring import CENSOR_FACTOR
 from passage_eval.scoring.metrics import METRICS, table_metrics
+from passage_eval.scoring.regret import FAILURES_FROM
 from passage_eval.trustworthiness import TrustworthinessAxis
 
 READING_GUIDE = (
@@ -49,7 +50,6 @@ _OTHER_LABELS = {
     "h95": "widest gap (cells)",
     "expansions": "cells expanded",
 }
-_FAILURES_FROM = CENSOR_FACTOR / 100  # an extra cost this large has a failure blended into it
 _CHANGES_LISTED = 10
 
 
@@ -68,7 +68,7 @@ def percent(value: float | None) -> str:
     >>> percent(0.11342), percent(12.5), percent(999999.0)
     ('11.3%', '1250%', 'failed')
     """
-    if value is None or abs(value) >= _FAILURES_FROM:
+    if value is None or abs(value) >= FAILURES_FROM:
         return "-" if value is None else "failed"
     return f"{100 * value + 0:{'.0f' if abs(value) >= 1 else '.3g'}}%"
 
@@ -88,6 +88,10 @@ def label(name: str) -> str:
     if metric is None:
         return name
     return metric.label + (f" ({metric.unit})" if metric.unit not in ("", "ratio") else "")
+
+
+def status_words(status: str) -> str:
+    return STATUS_WORDS.get(status, status)
 
 
 def _writer(name: str) -> Callable[[float | None], str]:
@@ -148,25 +152,26 @@ def results_table(planners: Sequence[PlannerSummary]) -> Table:
     return Table(["metric", "better", *(each.name for each in planners)], rows)
 
 
+class _WordedGate(Gate):
+    def table(self) -> Table:
+        """It has words where a failure's stand-in cost would show as a number."""
+        table = super().table()
+        rows = [
+            [
+                ("failed" if title in ("A", "B") else "involves failures")
+                if "regret" in check.metric and "e+" in str(cell)
+                else cell
+                for title, cell in zip(table.header, row, strict=True)
+            ]
+            for check, row in zip(self.checks, table.rows, strict=True)
+        ]
+        return replace(table, rows=rows)
+
+
 def gate_of(pair: Pair) -> Gate:
     has_seeds = any(len(metric.per_seed) > 1 for metric in pair.metrics.values())
     note = _CHECKS_NOTE.format(", and after training again" * has_seeds)
-    return Gate(pair.checks, baseline=pair.a, candidate=pair.b, notes=[note])
-
-
-def checks_table(pair: Pair) -> Table:
-    """The gate's table, with words where a failure's stand-in cost would show as a number."""
-    table = gate_of(pair).table()
-    rows = [
-        [
-            ("failed" if title in ("A", "B") else "involves failures")
-            if "regret" in check.metric and "e+" in str(cell)
-            else cell
-            for title, cell in zip(table.header, row, strict=True)
-        ]
-        for check, row in zip(pair.checks, table.rows, strict=True)
-    ]
-    return replace(table, rows=rows)
+    return _WordedGate(pair.checks, baseline=pair.a, candidate=pair.b, notes=[note])
 
 
 def cases_table(names: Sequence[str], cases: Cases, *, in_words: bool = False) -> Table:
@@ -174,7 +179,9 @@ def cases_table(names: Sequence[str], cases: Cases, *, in_words: bool = False) -
     columns: dict[str, Sequence[Cell]] = {"sample_id": cases.sample_id, "block": cases.block}
     for name, planner in zip(names, cases.planners, strict=False):
         for column, values in planner.items():
-            columns[f"{name}: {label(column)}" if in_words else f"{name}.{column}"] = values
+            title = f"{name}: {label(column)}" if in_words else f"{name}.{column}"
+            is_worded = in_words and column == "status"
+            columns[title] = [status_words(str(each)) for each in values] if is_worded else values
     header = ["task" if in_words else "sample_id", *list(columns)[1:]]
     return Table(header, list(zip(*columns.values(), strict=True)))
 
@@ -201,10 +208,7 @@ def conditions_table(planners: Sequence[PlannerSummary]) -> Table:
             each.name,
             _listed(f"{key} {limit:g}" for key, limit in each.budget.items()) or "none",
             each.component_control or "-",
-            _listed(
-                f"{STATUS_WORDS.get(status, status)} {count}"
-                for status, count in each.status_counts.items()
-            ),
+            _listed(f"{status_words(name)} {count}" for name, count in each.status_counts.items()),
             "one repeat"
             if each.routes_differing_between_repeats is None
             else str(each.routes_differing_between_repeats),
@@ -223,7 +227,9 @@ def failures_table(failures: Iterable[tuple[str, Failure]]) -> Table:
 
 
 def planner_failures_table(planners: Sequence[PlannerSummary]) -> Table:
-    return failures_table((each.name, failure) for each in planners for failure in each.failures)
+    table = failures_table((each.name, failure) for each in planners for failure in each.failures)
+    rows = [[name, status_words(str(status)), *rest] for name, status, *rest in table.rows]
+    return replace(table, rows=rows)
 
 
 def vote_words(pair: Pair, metric: MetricVerdict) -> str:

@@ -11,11 +11,11 @@ def terminal_report(comparison: Comparison) -> str:
         parts.append(strata.text())
     for pair in comparison.pairs:
         gate = tables.gate_of(pair)
-        remarks = [*gate.legend(), *pair.notes, *gate.findings()]
         parts += [
-            tables.verdict_table(pair).text() if pair.metrics else "",
-            tables.checks_table(pair).text(),
-            "\n".join(map(printable, remarks)),
+            gate.table().text(),
+            "\n".join(map(printable, [*gate.legend(), *gate.findings()])),
+            f"PASSAGE's protocol:\n{tables.verdict_table(pair).text()}" if pair.metrics else "",
+            "\n".join(map(printable, pair.notes)),
             printable(pair.sentence),
         ]
     return "\n\n".join(filter(None, parts))
@@ -31,7 +31,7 @@ def markdown_report(comparison: Comparison) -> str:
         gate = tables.gate_of(pair)
         parts += [
             f"## {markdown_text(f'{pair.a} against {pair.b}')}",
-            *_section("### Checks", tables.checks_table(pair)),
+            *_section("### Checks", gate.table()),
             _bullets([*gate.legend() * bool(pair.checks), *gate.findings(), *pair.notes]),
             *_section("### PASSAGE's protocol", tables.verdict_table(pair)),
             *_section("### Other contrasts", tables.contrasts_table(pair)),

@@ -8,6 +8,9 @@ from passage_eval.records import Floats, GraphSpec, Mask
 CENSOR_FACTOR = 1e6
 """A failed task costs this many times its reference, which is a regret of 999999."""
 
+FAILURES_FROM = CENSOR_FACTOR / 100
+"""A pooled regret this large has a failure blended into it."""
+
 
 def apply_censored_penalty(
     predicted_costs: ArrayLike,
