@@ -80,6 +80,11 @@ def test_carla_expects_the_routes_of_its_progress(tmp_path):
         evaluate_episodes(saved(tmp_path, "a.json", json.dumps(merged)))
 
 
+def test_the_header_of_counts_may_be_typed_in_words(tmp_path):
+    table = saved(tmp_path, "counts.csv", "Task,N Success,N Episodes\na,3,4\nb,0,2\n")
+    assert evaluate_episodes(table).get("success_rate").value == 0.5
+
+
 def test_counts_have_no_order():
     rows = [{"task": "a", "n_success": 3, "trials": 4}, {"task": "b", "n_success": 0, "trials": 2}]
     result = evaluate_episodes([row | {"success_rate": 0.1} for row in rows])

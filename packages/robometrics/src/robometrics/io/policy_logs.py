@@ -98,10 +98,8 @@ def _table_log(table: InputTable) -> Log:
     if all(map(table.find, "rlt")):
         names = {n: _MONITOR.get(n.casefold(), n) for n in table.names if n != table.find("t")}
         return Log(_renamed(table, names), "Stable-Baselines3 Monitor")
-    wins, trials = (
-        table.find("n_success", "successes"),
-        table.find("n_episodes", "episodes", "trials"),
-    )
+    wins = table.find("n_success", "n success", "successes")
+    trials = table.find("n_episodes", "n episodes", "episodes", "trials")
     return _counts(table, wins, trials) if wins and trials else Log(table)
 
 
