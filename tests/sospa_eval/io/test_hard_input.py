@@ -12,7 +12,7 @@ import pytest
 import sospa_eval as se
 from sospa_eval import limits
 from tests.sospa_eval.evaluation.test_lanes import KEY, one_frame
-from tests.sospa_eval.helpers import LINE, RING, maptr_layout, quietly, scene, write_json
+from tests.sospa_eval.helpers import GOLDEN, LINE, RING, maptr_layout, quietly, scene, write_json
 from tests.support.mutation import damaged_copies
 
 pytestmark = pytest.mark.kernel
@@ -75,6 +75,20 @@ def test_damaged_results(tmp_path):
         assert se.analyse(loaded, resamples=2).mean.value == result.scores()["mPLD"]
 
     messages = refusals(path, path.read_bytes(), read)
+    assert len(messages) > 50
+    assert all(path.name in message for message in messages)
+
+
+@pytest.mark.parametrize("kind", ["consistency", "lanes"])
+def test_damaged_results_that_keep_drives(kind, tmp_path):
+    path, stored = tmp_path / "result.json", GOLDEN.with_name("stored") / f"result-v2-{kind}.json"
+    whole = se.load_result(stored)
+
+    def read(_):
+        loaded = se.load_result(path)
+        assert (loaded.scores(), loaded.drives) == (whole.scores(), whole.drives)
+
+    messages = refusals(path, stored.read_bytes(), read)
     assert len(messages) > 50
     assert all(path.name in message for message in messages)
 
@@ -190,6 +204,10 @@ OTHER_READERS = {
     "tracks.json": (TRACKS, lambda n: se.evaluate(GTS, FRAMES, CONSISTENCY, gt_tracks=n)),
     "slices.json": ({"a": ["x", "y"], "b": "x"}, lambda n: se.analyse(quietly(GTS, PREDS), by=n)),
     "lanes.pkl": (LANE_GTS, lambda n: quietly(n, LANE_PREDS, protocol="openlanev2")),
+    "lanes.pickle": (
+        {"results": LANE_PREDS},
+        lambda n: quietly(LANE_GTS, n, protocol="openlanev2"),
+    ),
     "lanes.json": (
         {"results": {"val/1/0": LANE_PREDS[KEY]}},
         lambda n: quietly(LANE_GTS, n, protocol="openlanev2"),

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
+import sospa_eval as se
 from sospa_eval.scoring.assignment import hungarian
+from tests.sospa_eval.helpers import LINE
 
 pytestmark = pytest.mark.kernel
 
@@ -19,3 +21,8 @@ def test_hungarian_is_as_cheap_as_scipy(seed):
     assert sorted(owner[columns]) == list(range(height))
     cheapest = costs[linear_sum_assignment(costs)].sum()
     assert costs[owner[columns], columns].sum() == pytest.approx(cheapest)
+
+
+def test_a_prediction_that_scores_zero_is_worth_no_match():
+    paired = [se.instance_match_pld([LINE], [score], [LINE], [1])[1][0, 0] for score in (0, 1e-9)]
+    assert paired == [0, 2]

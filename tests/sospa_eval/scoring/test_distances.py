@@ -97,6 +97,26 @@ def test_gate_equals_shapely_on_lines_and_tangles_of_every_size():
     assert 0 < found.sum() < len(found)
 
 
+def test_gate_equals_shapely_on_lines_that_nearly_meet_end_to_end():
+    rng, lines = np.random.default_rng(0), []
+    for angle in rng.uniform(0, 2 * np.pi, 100):
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        gap, aside = rng.uniform(-0.3, 0.8), rng.uniform(-1, 1)
+        ends = [[-6, 0], [0, 0]], [[gap, aside], [gap + 6, aside]]
+        lines += [oracles.resample(each @ turn, 100) for each in ends]
+    ours, theirs = np.arange(len(lines)).reshape(-1, 2).T.copy()
+    found = buffers_meet(polylines(lines), ours, polylines(lines), theirs)
+    assert found.tolist() == [*map(oracles.buffers_meet, lines[::2], lines[1::2])]
+    assert 0 < found.sum() < len(found)
+
+
+@pytest.mark.parametrize("search", [nearest_by_chamfer, nearest_by_frechet])
+def test_a_line_exactly_at_the_reach_is_found(search):
+    sides = polylines([[[0, 1.5], [4, 1.5]]]), polylines([[[0, 0], [4, 0]]])
+    (nearest,), (distance,) = search(*sides, Candidates(FIRST, FIRST, FIRST + 1), 1.5, False)
+    assert (nearest, distance) == (0, 1.5)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_directed_distances_try_one_direction(seed):
     pred, truth = near_lines(seed)

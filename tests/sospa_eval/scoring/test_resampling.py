@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+import shapely
 
 import sospa_eval as se
+from sospa_eval.io.geometry import read_lines
+from sospa_eval.scoring.resampling import Sampling, resample
 from tests.sospa_eval import oracles
 from tests.sospa_eval.helpers import (
     LINE,
@@ -79,6 +82,29 @@ def test_invariant_mode_is_steady_under_a_millimetre_of_jitter(shape):
     rng = np.random.default_rng(0)
     lines = [line + rng.uniform(-1e-3, 1e-3, line.shape) for line in [*rewritings(shape)] * 3]
     assert max(pld(line, shape, invariant=True) for line in lines) < 0.02
+
+
+def invariant_points(line):
+    return resample(read_lines([line], "line")[0], Sampling(invariant=True)).line(0)
+
+
+@pytest.mark.parametrize(("length", "points"), [(0.1, 2), (10.19, 21), (10.192, 22)])
+def test_invariant_mode_gains_a_point_at_0_382_of_an_interval(length, points):
+    assert len(invariant_points([[0, 0], [length, 0]])) == points
+
+
+@pytest.mark.parametrize("gap", [(0.11, 0), (-0.11, 0), (0, -0.3), (0.08, 0.08)])
+def test_invariant_mode_leaves_the_ends_of_a_loop_that_is_just_open(gap):
+    loop = np.array([*RING[:-1], np.add(RING[0], gap)])
+    assert invariant_points(loop)[[0, -1], :2].tolist() == loop[[0, -1]].tolist()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_invariant_mode_runs_a_ring_anticlockwise(seed):
+    rng = np.random.default_rng(seed)
+    ring = shapely.convex_hull(shapely.multipoints(rng.normal(rng.normal(0, 9, 2), 3, (9, 2))))
+    for line in rewritings(np.array(ring.exterior.coords)):
+        assert shapely.LinearRing(invariant_points(line)).is_ccw
 
 
 def test_invariant_mode_ignores_a_start_within_an_edge():
