@@ -117,6 +117,21 @@ def test_how_a_file_was_written_does_not_bar_a_comparison():
     assert se.compare(quietly(gts, preds), turned).mean.difference.value == 0
 
 
+def test_kept_drives_bar_a_comparison_only_if_they_group_the_scenes_differently():
+    gts, preds = random_set(0)
+
+    def grouped(groups):
+        accumulator = se.Accumulator(se.Settings())
+        accumulator.add(gts, preds)
+        return accumulator.compute(groups=groups)
+
+    pairs = dict(zip(gts, "aabb", strict=True))
+    for same in (None, dict(reversed(pairs.items()))):
+        assert se.compare(grouped(pairs), grouped(same)).mean.difference.n_units == 2
+    with pytest.raises(se.InputError, match="their drives differ"):
+        se.compare(grouped(pairs), grouped(dict(zip(gts, "abab", strict=True))))
+
+
 def test_several_submissions_are_one_holm_family():
     gts, preds = random_set(0, scenes=30)
     results = {str(by): quietly(gts, shifted(gts, preds, by)) for by in (0.02, 0, 0.3, 0.9)}

@@ -159,7 +159,9 @@ def test_a_repeated_name_adds_the_columns_of_another_metric(run, results):
     for metric in ("chamfer", "frechet"):
         run(f"evaluate --preds good.json {SCORING} --metric {metric} --output {metric}.json")
     table = "table --format csv a=good-result.json b=bad-result.json a=chamfer.json"
-    first, second = csv.DictReader(run(table).out.splitlines())
+    _, out, err = run(table)
+    assert err.count("treated as independent") == 1
+    first, second = csv.DictReader(out.splitlines())
     assert float(first["mAP"]) == json.loads(Path("chamfer.json").read_text())["mAP"]
     assert (second["mAP"], second["mPLD divider_letters"]) == ("", "b")
     first, _ = csv.DictReader(run(f"{table} a=frechet.json").out.splitlines())

@@ -164,6 +164,18 @@ def test_consistency_from_the_command_line(run):
     flags = "--protocol streammapnet --roi-size 60x30 --consistency --look-back 1"
     _, out, _ = run(f"evaluate {flags} --output result.json", *files)
     assert "C-mAP = 0.4845, C-mAP_upper_bound = 0.7376" in out
-    assert "ids from our tracker for the truth" in out
-    assert run("report result.json --worst 1", *files[:2]).code == 0
-    assert "treat 3 drives" in run("compare result.json result.json").out
+    assert "Our tracker made the ids of the truth and of the predictions." in out
+    assert run("report result.json --worst 1 --cases cases.csv", *files[:2]).code == 0
+    drives = json.loads(Path("result.json").read_bytes())["details"]["drives"]
+    rows = {row["token"]: row for row in csv.DictReader(Path("cases.csv").read_text().splitlines())}
+    assert [(rows[token]["drive"], rows[token]["frame"]) for token in drives] == [
+        (f"scene-000{n // 8}", f"{n % 8}") for n in range(24)
+    ]
+
+    own = f"--preds={folder / 'pos_predictions.pkl'}"
+    run(f"evaluate {flags} --output own.json", files[0], own)
+    for command, names in (("compare", "A, B"), ("table", "own, result")):
+        out = run(f"{command} own.json result.json").out
+        assert "3 drives" in out
+        assert f"Our tracker made the ids of the truth for {names}." in out
+        assert f"the ids of the predictions for {names.split()[1]}. It keeps only scores" in out

@@ -167,6 +167,17 @@ def test_a_result_keeps_its_drives_and_compares_with_a_tracked_one(tmp_path):
         se.compare(stored, plain)
 
 
+def test_results_compare_if_their_drives_hold_the_same_frames_in_the_same_order():
+    drives = own_ids().drives
+    renamed = own_ids(groups={token: f"the {drives[token]}" for token in drives}, gt_tracks=None)
+    assert se.compare(own_ids(), renamed).mean.difference.value == 0
+    backwards = own_ids(groups=dict(reversed(drives.items())), gt_tracks=None)
+    with pytest.raises(se.InputError, match="the order of the frames"):
+        se.compare(own_ids(), backwards)
+    assert renamed.warnings == ()
+    assert "'scene-0002' in another order than local_idx" in backwards.warnings[0]
+
+
 def test_the_report_shows_where_identities_switch(tmp_path):
     result, preds = own_ids(), SMALL / "pos_predictions.pkl"
     analysis = se.analyse(result, worst=1)

@@ -11,7 +11,7 @@ import sospa_eval as se
 from sospa_eval import demo
 from sospa_eval.evaluation import hints
 from tests.sospa_eval import oracles
-from tests.sospa_eval.helpers import changed, golden_folder, quietly, random_line, scene
+from tests.sospa_eval.helpers import LINE, changed, golden_folder, quietly, random_line, scene
 from tests.support.shared import shared_path
 
 FLAGS = "--pred-(axes|categories|offset)|--roi-size|--protocol|--ignore-token-prefix|--categories"
@@ -143,6 +143,16 @@ def test_merged_accumulators_give_the_hint_too(sample):
     for index, token in enumerate(gts):
         ranks[index % 8].add({token: gts[token]}, {token: preds[token]})
     assert "--pred-offset -0.9" in " ".join(ranks[0].merge(*ranks[1:]).compute().warnings)
+
+
+def test_an_accumulator_sketches_few_of_many_small_batches(monkeypatch):
+    calls, coarsened = [], hints.coarsened
+    monkeypatch.setattr(hints, "coarsened", lambda *given: calls.append(0) or coarsened(*given))
+    accumulator = se.Accumulator(se.Settings())
+    for token in range(300):
+        accumulator.add({token: {0: [LINE]}}, {token: scene(np.add(LINE, (0, 0.4)))})
+    assert len(calls) / 2 < 200
+    assert "--pred-offset 0,-0.4" in " ".join(accumulator.compute().warnings)
 
 
 @pytest.mark.parametrize("seed", range(5))

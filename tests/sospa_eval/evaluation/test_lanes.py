@@ -188,6 +188,13 @@ def test_thresholds_are_strict():
     )
 
 
+def test_frames_without_lanes_do_not_dilute_the_links():
+    (gts, preds), empty = one_frame(), frame(np.random.default_rng(0), [], [])
+    for key in (("val", "2", str(n)) for n in range(20)):
+        gts[key], preds[key] = {"annotation": empty}, {"predictions": empty}
+    assert [score(gts, preds).scores()[name] for name in ("TOP_ll", "TOP_lt")] == [1, 1]
+
+
 def test_wrong_links_are_drawn():
     gts, preds = one_frame(link=0.1)
     (lines,) = scene_lines(score(gts, preds), ["val/1/0"], gts, preds)
@@ -217,7 +224,7 @@ def test_an_accumulator_equals_one_call_and_keeps_the_segments():
     accumulator = se.Accumulator(se.Settings(protocol="openlanev2"))
     for key in reversed(gts):
         accumulator.add({key: gts[key]}, {key: preds[key]})
-    result = accumulator.compute(order=["/".join(key) for key in gts])
+    result = accumulator.compute(order=gts)
     assert (result.scores(), se.analyse(result).mean.n_units) == (score(gts, preds).scores(), 3)
 
 

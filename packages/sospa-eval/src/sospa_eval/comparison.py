@@ -11,6 +11,7 @@ from evalcore.stats import Contrast, Pooled, judge, rank_systems
 from sospa_eval import limits
 from sospa_eval.errors import InputError
 from sospa_eval.io.groups import Groups
+from sospa_eval.io.tracks import frames_by_drive
 from sospa_eval.pooling.scores import pooling_of, score_labels
 from sospa_eval.pooling.study import Samples, Study, study_of
 from sospa_eval.records.results import Evaluation, provenance
@@ -138,22 +139,24 @@ def rank(
 
 def require_comparable(evaluations: Mapping[str, Evaluation]) -> None:
     (first_name, first), *others = evaluations.items()
-    ignored = [
-        *READING_SETTINGS,
-        "dimensions",
-        "invariant",
-        "spacing",
-    ]  # the last three are recorded twice
+    recorded_twice = "dimensions", "invariant", "spacing"
+    ignored = [*READING_SETTINGS, *recorded_twice]
     ignored += ["protocol"] * (not metric_of(first.settings).follows_protocol)
     ignored += {"norm", "use_optimal_assignment"} - {*metric_of(first.settings).options}
     for name, other in others:
         differences = provenance(first).differences(provenance(other), ignore=ignored)
         if not differences and set(first.tokens) != set(other.tokens):
             differences = ["their tokens differ"]
-        if not differences and first.drives != other.drives:
-            differences = ["their drives differ"]
+        if not differences and first.drives and other.drives and _frames(first) != _frames(other):
+            differences = ["their drives differ, or the order of the frames in them"]
         if differences:
             raise InputError(f"cannot compare {first_name} with {name}: {'; '.join(differences)}")
+
+
+def _frames(evaluation: Evaluation) -> list[list[str]]:
+    """The tokens of each drive, whatever its name. Only C-mAP depends on their order."""
+    drives = frames_by_drive(evaluation.drives or {}).values()
+    return sorted(each if evaluation.settings.consistency else sorted(each) for each in drives)
 
 
 def _all_samples(study: Study, evaluation: Evaluation) -> Samples:

@@ -98,7 +98,7 @@ def compare(
         path.name if baseline.name != candidate.name else "/".join(path.parts[-2:])
         for path in paths
     ]
-    gate = tables.gate_of(found, *names)
+    gate = tables.gate_of(found, pair, names)
 
     def page() -> str:
         from sospa_eval.reporting.page import comparison_page
@@ -176,11 +176,12 @@ def table(
     examples = [next(iter(systems.values())) for systems in by_metric.values()]
     if any({*each.tokens} != {*examples[0].tokens} for each in examples):
         raise InputError("the results of the different metrics are not of the same scenes")
-    ranked = []
-    for example, systems in zip(examples, by_metric.values(), strict=True):
-        study = study_of(example, by=None, **vars(intervals))
-        console.print_warnings(study.warnings)
-        ranked.append((example.settings, [*rank(systems, study, intervals.confidence)]))
+    studies = [study_of(example, by=None, **vars(intervals)) for example in examples]
+    console.print_warnings(text for study in studies for text in study.warnings)
+    ranked = [
+        (example.settings, [*rank(systems, study, intervals.confidence)])
+        for example, study, systems in zip(examples, studies, by_metric.values(), strict=True)
+    ]
 
     format = format or _FORMAT_BY_SUFFIX.get(
         output.suffix.lower() if output else "", TableFormat.MARKDOWN
@@ -190,7 +191,8 @@ def table(
         systems = next(iter(by_metric.values()))
         found = sospa_eval.compare_many(systems, baseline or named[0][0], **vars(intervals))
         differences = {name: found.get(name) for name in systems}
-    text = paper.table_text(paper.columns(ranked), differences, examples, format.value, percent)
+    results = by_metric.values()
+    text = paper.table_text(paper.columns(ranked), differences, results, format.value, percent)
     if output is None:
         console.print_result(text)
     console.write_output(output, lambda: text)

@@ -34,12 +34,12 @@ def evaluate(
 ) -> None:
     """Score a submission, explain the score, and write a result file."""
     from sospa_eval.io.result_file import summary
-    from sospa_eval.reporting.tables import evaluation_text
+    from sospa_eval.reporting.tables import evaluation_text, warnings_of
 
     options.protect_inputs([output, cases], gts, preds, intervals.groups, by, scoring.gt_tracks)
     evaluation = score(gts, preds, scoring, intervals, workers)
     analysis = sospa_eval.analyse(evaluation, worst=worst, by=by, **vars(intervals))
-    console.print_warnings([*analysis.warnings, *analysis.mean.warnings])
+    console.print_warnings(warnings_of(analysis))
     output = output or _dated_path(output_dir, evaluation.settings)
     sospa_eval.save_result(evaluation, output, analysis)
     if as_json:
@@ -67,6 +67,7 @@ def report(
 ) -> None:
     """Write an HTML report. With --gts and --preds it draws the worst scenes."""
     from sospa_eval.pooling.analysis import ranked_scenes
+    from sospa_eval.reporting.tables import warnings_of
 
     options.protect_inputs(
         [output, cases], result, gts, preds, intervals.groups, by, scoring.gt_tracks
@@ -81,7 +82,7 @@ def report(
         analysis = msgspec.structs.replace(analysis, worst_scenes=ranked_scenes(evaluation)[:worst])
     else:
         analysis = sospa_eval.analyse(evaluation, worst=worst, by=by, **vars(intervals))
-    console.print_warnings([*analysis.warnings, *analysis.mean.warnings])
+    console.print_warnings(warnings_of(analysis))
     sospa_eval.write_report(evaluation, output, gts=gts, preds=preds, analysis=analysis)
     console.print_written(output)
     console.write_output(cases, lambda: _cases_csv(evaluation))

@@ -1,7 +1,7 @@
 """Scoring a submission at once, or batch by batch."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Self
@@ -28,6 +28,7 @@ from sospa_eval.io.infos import Records
 from sospa_eval.io.lanes import segment_of
 from sospa_eval.io.loading import open_pair, prediction_ids
 from sospa_eval.io.sources import Data, Source
+from sospa_eval.io.tokens import token_of
 from sospa_eval.io.tracks import Frame, frame_of, ids_by_token, ordered_drives
 from sospa_eval.pooling.consistency import with_owners
 from sospa_eval.records.protocols import LANES
@@ -86,7 +87,10 @@ class Accumulator:
         settings = self.settings
         if not self._batches:
             refuse_oversized_input(truth, submission, settings)
-        batches, sketches = score_sources(truth, submission, settings, self._workers, progress)
+        wanted = hints.scenes_to_sketch(truth, submission, self._sketches)
+        batches, sketches = score_sources(
+            truth, submission, settings, wanted, self._workers, progress
+        )
         self._batches += batches
         self._sketches = hints.thinned(self._sketches | sketches)
         self._unpaired_tokens |= submission.entries.keys() - truth.entries.keys()
@@ -114,7 +118,7 @@ class Accumulator:
     def compute(
         self,
         *,
-        order: Iterable[str | int] | None = None,
+        order: Iterable[Hashable] | None = None,
         drop_repeats: bool = False,
         groups: Groups | None = None,
     ) -> Evaluation:
@@ -133,7 +137,7 @@ class Accumulator:
 
     def _compute(
         self,
-        order: Iterable[str | int] | None,
+        order: Iterable[Hashable] | None,
         drop_repeats: bool,
         groups: Groups | None,
         tracked: tuple[str, ...],
@@ -166,6 +170,7 @@ class Accumulator:
             warnings=(
                 *input_warnings.about_counts(counts, tokens, self._unpaired_tokens),
                 *input_warnings.about_thresholds(settings),
+                *input_warnings.about_frame_order(frames, drives),
                 *dict.fromkeys(self._warnings),
                 *input_warnings.about_coordinates(truth, preds, settings, bool(tracked)),
                 *input_warnings.about_truth(truth, rows[0], settings),
@@ -237,7 +242,7 @@ def _name(data: Data, role: str) -> str:
 
 
 def _scene_order(
-    scenes: list[SceneRecord], order: Iterable[str | int] | None, drop_repeats: bool
+    scenes: list[SceneRecord], order: Iterable[Hashable] | None, drop_repeats: bool
 ) -> Ints:
     first: dict[str, int] = {}
     for index, scene in enumerate(scenes):
@@ -246,7 +251,7 @@ def _scene_order(
                 f"token {scene.token!r} was added twice; if a distributed sampler padded its "
                 "last batch, call compute(drop_repeats=True)"
             )
-    tokens = list(first if order is None else map(str, order))
+    tokens = list(first) if order is None else [token_of(key, "order") for key in order]
     if odd := sorted(first.keys() ^ set(tokens)):
         raise InputError(f"order: token {odd[0]!r} must be both listed and added, or neither")
     return np.array([first[token] for token in dict.fromkeys(tokens)], np.int64)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sospa_eval._arrays import Ints, offsets_of, spans
 from sospa_eval.errors import InputError
-from sospa_eval.evaluation.hints import Sketch, scenes_to_sketch, sketch
+from sospa_eval.evaluation.hints import Sketch, sketch
 from sospa_eval.io.geometry import NO_LINES, refuse_long_text
 from sospa_eval.io.loading import Loaded, load_pair, load_predictions, load_truth
 from sospa_eval.io.sources import Source
@@ -74,11 +74,14 @@ class ScoredBatch:
 
 
 def score_sources(
-    truth: Source, preds: Source, settings: Settings, workers: int, progress: Progress | None
+    truth: Source,
+    preds: Source,
+    settings: Settings,
+    sketched: set[str],
+    workers: int,
+    progress: Progress | None,
 ) -> tuple[list[ScoredBatch], dict[str, Sketch]]:
     """Score every scene of the truth, in its order. Under two workers, no thread is started."""
-
-    sketched = scenes_to_sketch(truth, preds)
 
     def score(tokens: Sequence[str]) -> tuple[ScoredBatch, dict[str, Sketch]]:
         return _score_tokens(truth, preds, tokens, settings, sketched)

@@ -5,7 +5,7 @@ The rules ask for strong evidence, so that they stay silent on a model that is m
 
 import json
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,8 +39,10 @@ class Sketch(NamedTuple):
     label: Ints
 
 
-def scenes_to_sketch(truth: Source, preds: Source) -> set[str]:
-    """Scenes with lines on both sides, evenly spread."""
+def scenes_to_sketch(truth: Source, preds: Source, sketched: Iterable[str]) -> set[str]:
+    """Evenly spread scenes with lines on both sides, unless `thinned` would drop them at once."""
+    if truth.has_lanes:
+        return set()
     tokens = [
         token
         for token, entry in truth.entries.items()
@@ -48,8 +50,9 @@ def scenes_to_sketch(truth: Source, preds: Source) -> set[str]:
         and token in preds.entries
         and preds.entries[token].labels
     ]
-    places = np.linspace(0, len(tokens) - 1, min(len(tokens), _MOST_SCENES)).round()
-    return set() if truth.has_lanes else {tokens[int(place)] for place in places}
+    if len(tokens) > _MOST_SCENES:
+        tokens = [tokens[round(place)] for place in np.linspace(0, len(tokens) - 1, _MOST_SCENES)]
+    return {*tokens}.intersection(_kept([*sketched, *tokens]))
 
 
 def sketch(
@@ -58,25 +61,30 @@ def sketch(
     is_wanted = np.array([token in wanted for token in tokens])
     if not is_wanted.any():
         return {}
-    truth = truth.take(is_wanted[truth.scene])
+    truth, preds = (side.take(is_wanted[side.scene]) for side in (truth, preds))
     true_counts = np.bincount(truth.scene, minlength=truth.count)
     counts = np.minimum(np.bincount(preds.scene, minlength=preds.count), true_counts)
     best = spans(np.searchsorted(preds.scene, np.arange(preds.count)), counts)
     preds = preds.take(np.lexsort((-preds.score, preds.scene))[best])
-    columns: list[list[Any]] = [
-        np.split(column, offsets_of(sizes)[1:-1])
+    columns: list[tuple[Any, list[int]]] = [
+        (column, offsets_of(sizes).tolist())
         for side, sizes in ((truth, true_counts), (preds, counts))
         for column in (coarsened(side, _POINTS).points[:, :2].reshape(-1, _POINTS, 2), side.label)
     ]
     return {
-        tokens[n]: Sketch(*(each[n] for each in columns)) for n in np.flatnonzero(counts).tolist()
+        tokens[n]: Sketch(*(column[at[n] : at[n + 1]] for column, at in columns))
+        for n in np.flatnonzero(counts).tolist()
     }
 
 
 def thinned(sketches: Mapping[str, Sketch]) -> dict[str, Sketch]:
+    return {token: sketches[token] for token in _kept(sketches)}
+
+
+def _kept(tokens: Iterable[str]) -> list[str]:
     """Few enough, whatever the order in which batches came."""
-    kept = sorted(sketches, key=lambda token: zlib.crc32(token.encode(errors="replace")))
-    return {token: sketches[token] for token in kept[:_MOST_SCENES]}
+    ranked = sorted(tokens, key=lambda token: zlib.crc32(token.encode(errors="replace")))
+    return ranked[:_MOST_SCENES]
 
 
 def about_alignment(sketches: Collection[Sketch], settings: Settings) -> Iterator[str]:
@@ -103,14 +111,11 @@ def _about_axes(
         return None
     offset = np.array(settings.pred_offset or (0, 0))
     as_written = (preds - offset) @ np.linalg.inv(_axes_matrix(settings.pred_axes, settings))
-    others = {
-        axes: np.sum(
-            _nearest(as_written @ _axes_matrix(axes, settings) + offset, truth, pairs, _NEAR)[1]
-            <= _NEAR
-        )
-        for axes in _ALL_AXES
-        if parse_axes(axes) != parse_axes(settings.pred_axes)
-    }
+    others = {}
+    for axes in _ALL_AXES:
+        if parse_axes(axes) != parse_axes(settings.pred_axes):
+            turned = as_written @ _axes_matrix(axes, settings) + offset
+            others[axes] = np.sum(_nearest(turned, truth, pairs, _NEAR)[1] <= _NEAR)
     best = max(others, key=others.__getitem__)
     if others[best] < max(2 * near, len(preds) / 3):
         return None

@@ -9,6 +9,7 @@ from sospa_eval.evaluation.batches import Extent
 from sospa_eval.evaluation.hints import FEWEST_SCENES
 from sospa_eval.io.sources import Source
 from sospa_eval.io.tokens import share_endings
+from sospa_eval.io.tracks import Frame, frames_by_drive
 from sospa_eval.pooling.scores import pooling_of
 from sospa_eval.records.protocols import LANES, NEAR_THRESHOLDS, PROTOCOLS, THRESHOLDS_BY_ROI
 from sospa_eval.records.results import Counts
@@ -55,6 +56,20 @@ def about_counts(counts: Counts, tokens: Sequence[str], unpaired: Collection[str
             f"{counts.ignored_predictions} predicted and {counts.ignored_truth} true lines of "
             "classes outside the categories were dropped"
         )
+
+
+def about_frame_order(
+    frames: Mapping[str, Frame | None], drives: Mapping[str, str] | None
+) -> Iterator[str]:
+    """A tool that sorts the keys of a JSON file of groups changes C-mAP."""
+    for drive, tokens in frames_by_drive(drives or {}).items():
+        places = [frame[1] for token in tokens if (frame := frames[token])]
+        if places != sorted(places):
+            yield (
+                f"--groups lists the frames of the drive {drive!r} in another order than local_idx "
+                "in the predictions; the order of --groups was used, so check that it follows time"
+            )
+            return
 
 
 def about_class_names(source: Source, ids: Mapping[str, int], flag: str) -> Iterator[str]:
@@ -124,7 +139,7 @@ def about_truth(truth: Extent, rows: Rows, settings: Settings) -> Iterator[str]:
         if protocols and settings.categories is None:
             remedy = f"--protocol {' or '.join(protocols)}"
         yield (
-            f"{dividers:.0%} of the true dividers are closed rings, but only {crossings:.0%} of "
+            f"{dividers:.0%} of the true dividers are closed rings, against {crossings:.0%} of "
             f"the crossings, so the two names look swapped; try {remedy}"
         )
 

@@ -10,15 +10,19 @@ from sospa_eval.io.values import plain
 T = TypeVar("T")
 
 
+def token_of(key: Any, name: str) -> str:
+    """A key as text, so that a pickle's 7 meets JSON's "7"."""
+    parts = [plain(part) for part in (key if isinstance(key, tuple) else [key])]
+    if not all(isinstance(part, str | int) for part in parts):
+        raise InputError(f"{name}: the token {reprlib.repr(key)} is not text or a number")
+    return "/".join(map(str, parts))
+
+
 def by_token(name: str, scenes: Iterable[Any]) -> Iterator[tuple[str, Any]]:
-    """Pairs with their tokens as text, so that a pickle's 7 meets JSON's "7"."""
+    """Pairs with their tokens as text, each of which may appear once."""
     seen = set()
     for key, scene in scenes:
-        parts = [plain(part) for part in (key if isinstance(key, tuple) else [key])]
-        if not all(isinstance(part, str | int) for part in parts):
-            raise InputError(f"{name}: the token {reprlib.repr(key)} is not text or a number")
-        token = "/".join(map(str, parts))
-        if token in seen:
+        if (token := token_of(key, name)) in seen:
             raise InputError(f"{name}: {token!r} appears twice")
         seen.add(token)
         yield token, scene

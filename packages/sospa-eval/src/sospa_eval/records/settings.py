@@ -107,12 +107,8 @@ class Settings:
     def __post_init__(self) -> None:
         # Own copies, so that equal settings compare equal and cannot change under a run.
         for name, check in _CHECKS.items():
-            if (value := getattr(self, name)) is not None or name in (
-                "roi_size",
-                "norm",
-                "bands",
-                "look_back",
-            ):
+            is_optional = getattr(Settings, name) is None
+            if (value := getattr(self, name)) is not None or not is_optional:
                 object.__setattr__(self, name, check(value))
         self._check_protocol()
         if self.dimensions not in (None, 2, 3):

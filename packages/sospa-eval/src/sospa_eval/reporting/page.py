@@ -57,7 +57,7 @@ def write_report(
         "report.html",
         evaluation,
         analysis=analysis,
-        warnings=dict.fromkeys([*evaluation.warnings, *analysis.warnings, *analysis.mean.warnings]),
+        warnings=dict.fromkeys([*evaluation.warnings, *tables.warnings_of(analysis)]),
         scene_pictures=_scene_pictures(evaluation, worst, gts, preds),
         scores_picture=figures.intervals_picture(dict(estimates[:_ROWS_PER_PICTURE]), direction),
         parts_picture=figures.parts_picture(analysis) if pooling_of(settings).causes else None,
@@ -91,6 +91,7 @@ def comparison_page(
     return _render(
         "comparison.html",
         results[0],
+        results=results,
         gate=gate,
         warnings=warnings,
         checks_picture=figures.intervals_picture(

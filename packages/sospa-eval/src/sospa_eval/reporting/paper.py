@@ -1,6 +1,6 @@
 """Several submissions in one table for a paper."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from evalcore.schemas import Estimate, PairedComparison, Ranking
 from evalcore.tables import Cell, Table, latex_text, markdown_text, p_value_text
 from sospa_eval.records.results import Evaluation
 from sospa_eval.records.settings import Settings, metric_of
-from sospa_eval.reporting.tables import in_drives, method_text
+from sospa_eval.reporting.tables import in_drives, method_text, tracking_notes
 
 
 def columns(by_metric: Sequence[tuple[Settings, Sequence[Ranking]]]) -> list[Ranking]:
@@ -33,7 +33,7 @@ def columns(by_metric: Sequence[tuple[Settings, Sequence[Ranking]]]) -> list[Ran
 def table_text(
     rankings: Sequence[Ranking],
     differences: Mapping[str, PairedComparison | None],
-    examples: Sequence[Evaluation],
+    results: Iterable[Mapping[str, Evaluation]],
     format: PaperFormat,
     percent: bool,
 ) -> str:
@@ -41,7 +41,7 @@ def table_text(
 
     Args:
         differences: Each system against the baseline, whose own entry is None; or nothing.
-        examples: One result of each metric.
+        results: For each metric, the results of the systems.
     """
     worded = [
         replace(n, estimates={k: in_drives(v) for k, v in n.estimates.items()}) for n in rankings
@@ -64,7 +64,8 @@ def table_text(
             right=(1, 2),
         )
         parts.append(table.latex() if format == "latex" else table.markdown())
-    for method in map(method_text, examples):
+    for systems in results:
+        method = " ".join([method_text(next(iter(systems.values()))), *tracking_notes(systems)])
         parts.append(f"% {latex_text(method)}" if format == "latex" else markdown_text(method))
     return "\n\n".join(parts)
 

@@ -16,6 +16,7 @@ from evalcore.gates import Gate
 from evalcore.schemas import Estimate
 from evalcore.tables import Cell, Table, printable
 from sospa_eval.comparison import Comparison
+from sospa_eval.io.tracks import frames_by_drive
 from sospa_eval.pooling.analysis import middle_threshold, ranked_scenes
 from sospa_eval.pooling.scores import pooling_of, score_labels
 from sospa_eval.records.protocols import LANES, TRACKED_SCORE
@@ -25,7 +26,8 @@ from sospa_eval.records.settings import Settings, metric_of, resampling_text, ro
 PART_NAMES = ["wrong position", "missed lines", "false lines", "low confidence", "unpaired points"]
 """The fields of `PldParts` in plain words."""
 ATTRIBUTE_TEXT = (
-    "An attribute is the kind of a traffic element, such as a red light or a turn sign."
+    "Lanes are scored at three thresholds. Traffic elements are scored by attribute, which is "
+    "their kind, such as a red light or a turn sign."
 )
 
 
@@ -46,8 +48,8 @@ def item_table(scores: Mapping[str, Any], settings: Settings) -> Table:
     """What takes the place of that table for OpenLane-V2."""
     lanes, *boxes = (scores[name] for name in settings.class_ids)
     named = [
-        *((f"lanes, within {n:g} m", lanes, f"AP@{n}") for n in settings.used_thresholds),
-        *((f"elements of attribute {n}", each, "AP") for n, each in enumerate(boxes)),
+        *((f"lanes, {n:g} m", lanes, f"AP@{n}") for n in settings.used_thresholds),
+        *((f"attribute {n}", each, "AP") for n, each in enumerate(boxes)),
     ]
     rows = [[name, n["num_preds"], n["num_gts"], *_fixed([n[key]])] for name, n, key in named]
     return _figures(["items", "predicted", "true", "average precision"], rows)
@@ -102,13 +104,17 @@ def scene_counts(scene: SceneErrors, settings: Settings) -> dict[str, int]:
 
 
 def case_table(evaluation: Evaluation, scenes: list[SceneErrors]) -> Table:
-    """One row per scene, with numbers in full."""
+    """One row per scene, with numbers in full. For C-mAP it says where in a drive the scene is."""
     settings = evaluation.settings
-    counted = [*scene_counts(scenes[0], settings)] if scenes else []
+    drives = frames_by_drive(evaluation.drives or {}) if settings.consistency else {}
+    places = {token: (drive, n) for drive in drives for n, token in enumerate(drives[drive])}
+    titles = ["token", f"error: {pooling_of(settings).scene_error_label}"]
+    titles += scene_counts(scenes[0], settings) if scenes else ()
     rows: list[list[Cell]] = [
-        [scene.token, scene.error, *scene_counts(scene, settings).values()] for scene in scenes
+        [n.token, n.error, *scene_counts(n, settings).values(), *places.get(n.token, ())]
+        for n in scenes
     ]
-    return _figures(["token", f"error: {pooling_of(settings).scene_error_label}", *counted], rows)
+    return _figures(titles + ["drive", "frame"] * bool(places), rows)
 
 
 def changed_scenes(
@@ -131,12 +137,15 @@ def change_table(pairs: list[tuple[SceneErrors, SceneErrors]], settings: Setting
     return _figures(["token", "change in error (B-A)", *both], rows)
 
 
-def gate_of(comparison: Comparison, baseline: str, candidate: str) -> Gate:
-    notes = [f"The tests treat {_units(comparison.mean.difference)} as independent."]
+def gate_of(comparison: Comparison, pair: Sequence[Evaluation], names: Sequence[str]) -> Gate:
+    notes = [
+        f"The tests treat {_units(comparison.mean.difference)} as independent.",
+        *tracking_notes(dict(zip("AB", pair, strict=True))),
+    ]
     checks = [
         replace(n, worsening=n.worsening and in_drives(n.worsening)) for n in comparison.checks
     ]
-    return Gate(checks, baseline=baseline, candidate=candidate, notes=notes)
+    return Gate(checks, baseline=names[0], candidate=names[1], notes=notes)
 
 
 def score_text(scores: dict[str, Any], settings: Settings) -> str:
@@ -188,17 +197,13 @@ def direction_text(settings: Settings) -> str:
 
 
 def method_text(evaluation: Evaluation) -> str:
+    """What all results that can be compared have in common."""
     settings = evaluation.settings
     if settings.protocol == LANES:
         return "Protocol openlanev2: centrelines, traffic elements and their links."
     resampling = resampling_text(settings).replace(" a line", " per line")
     extras = " Lines count only in the direction in which they are drawn." * bool(settings.directed)
-    if settings.consistency:
-        sides = (
-            f"{'our tracker' if side in evaluation.tracked else 'the input'} for the {side}"
-            for side in ("truth", "predictions")
-        )
-        extras += f" Consistency is scored, with ids from {' and from '.join(sides)}."
+    extras += " A line counts only if it keeps its id." * bool(settings.consistency)
     return (
         f"Metric {settings.metric}, protocol {settings.protocol}, "
         f"{'invariant' if settings.invariant else 'default'} mode ({resampling}), "
@@ -206,11 +211,23 @@ def method_text(evaluation: Evaluation) -> str:
     )
 
 
+def tracking_notes(results: Mapping[str, Evaluation]) -> list[str]:
+    """For C-mAP, which of these systems were scored with ids that our tracker made."""
+    remarks = {"truth": "", "predictions": f" It keeps only scores over {TRACKED_SCORE}."}
+    return [
+        f"Our tracker made the ids of the {side} for {', '.join(names)}.{remark}"
+        for side, remark in remarks.items()
+        if (names := [name for name, each in results.items() if side in each.tracked])
+    ]
+
+
 def coverage_text(evaluation: Evaluation) -> str:
     counts, dropped = evaluation.counts, ""
+    if evaluation.tracked:
+        dropped += f" Our tracker made the ids of the {' and of the '.join(evaluation.tracked)}."
     if counts.untracked_predictions:
         dropped += (
-            f" The tracker left out {counts.untracked_predictions:,} predictions "
+            f" It left out {counts.untracked_predictions:,} predictions "
             f"that score {TRACKED_SCORE} or less."
         )
     if counts.predictions_without_truth:
@@ -235,7 +252,11 @@ def counting_text(settings: Settings) -> str:
     return (
         f"The error is a mean over all thresholds, and the counts are those at {threshold} m. "
         "Predictions that score under the best cut-off of their class are not counted."
-    )
+    ) + " A line with the wrong id also counts as missed and as false." * bool(settings.consistency)
+
+
+def warnings_of(analysis: Analysis) -> list[str]:
+    return [*analysis.warnings, *in_drives(analysis.mean).warnings]
 
 
 def in_drives(estimate: Estimate) -> Estimate:
