@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from bench_sospa_eval_inputs import write_drives, write_lanes
@@ -20,7 +21,7 @@ from measure import DATA, best_seconds, bounded, peak_megabytes, print_table, se
 
 import sospa_eval as se
 from sospa_eval import cli
-from sospa_eval.evaluation import batches
+from sospa_eval.evaluation import batches, hints
 
 VALIDATION_SCENES, FRAMES_PER_DRIVE = 6019, 40
 # Settings, the bound, and the original evaluator's figure where it was measured.
@@ -94,26 +95,64 @@ def repeated(files: Files, scenes: int, folder: Path) -> Files:
     return gts, preds
 
 
-def print_speeds(description: str, files: Files) -> None:
-    def without_hints() -> None:
-        with mock.patch.object(batches, "scenes_to_sketch", return_value=set()):
-            score(files, RUNS["Fréchet"][0])
+def percent_added_by_hints(files: Files, settings: dict[str, str]) -> float:
+    """Timed from inside, as the difference of two whole runs is mostly noise."""
+    spent = []
 
-    jobs = [partial(score, files, settings) for settings, _, _ in RUNS.values()]
-    loading, plain, *times = cpu_seconds(partial(load, files[1]), without_hints, *jobs, repeats=9)
-    ratios = {name: each / loading for name, each in zip(RUNS, times, strict=True)}
-    added = bounded(
-        "sospa-eval, hints, % added", 100 * (ratios["Fréchet"] * loading / plain - 1), at_most=10
+    def timing(module: object, name: str, finish: Callable[[Any], object] = lambda n: n) -> Any:
+        function = getattr(module, name)
+
+        def timed(*arguments: object) -> object:
+            start = time.process_time()
+            result = finish(function(*arguments))
+            spent[-1] += time.process_time() - start
+            return result
+
+        return mock.patch.object(module, name, timed)
+
+    def job() -> None:
+        spent.append(0.0)
+        score(files, settings)
+
+    with (
+        timing(hints, "scenes_to_sketch"),
+        timing(batches, "sketch"),
+        timing(hints, "about_alignment", list),
+    ):
+        (whole,) = cpu_seconds(job, repeats=9)
+    return 100 * min(spent) / (whole - min(spent))
+
+
+def print_hints(files: Files, folder: Path) -> None:
+    fastest, more = RUNS["Fréchet"][0], repeated(files, 200, folder)
+    usual, mirrored = (
+        bounded(f"sospa-eval, % added by hints, {name}", percent_added_by_hints(*run), at_most=10)
+        for name, run in {
+            "usual": (files, fastest),
+            "mirrored": (more, fastest | {"pred_axes": "x,-y"}),
+        }.items()
     )
     print(
-        f"Scoring {description}. This is CPU time in a warm process on one thread, with both files "
-        "read, best of 9. It is given in times `json.load` of the predictions with the garbage "
-        f"collector off, which took {loading * 1e3:.0f} ms. The original evaluator was measured "
-        "once, separately, on the Argoverse 2 scenes. Looking for swapped classes, turned axes and "
-        f"offsets adds {added:z.0f}% to the fastest run, and is included.\n"
+        "These times include looking for swapped classes, turned axes and offsets, which adds "
+        f"{usual:.0f}% to the Fréchet run. It costs most when the predictions are mirrored, "
+        f"because seven other axes are then tried: {mirrored:.0f}% on 200 scenes. It reads at most "
+        "48 scenes, so its share falls as a run grows.\n"
+    )
+
+
+def print_speeds(description: str, files: Files) -> None:
+    jobs = [partial(score, files, settings) for settings, _, _ in RUNS.values()]
+    loading, *times = cpu_seconds(partial(load, files[1]), *jobs, repeats=9)
+    ratios = {name: each / loading for name, each in zip(RUNS, times, strict=True)}
+    print(
+        f"The first table is for {description}. It gives the CPU time to read both files and score "
+        "them, on one thread, in a process that has scored before. Each figure is the best of 9. "
+        "It is given as a multiple of the time that Python's `json.load` needs for the predictions "
+        f"alone, with the garbage collector off. That took {loading * 1e3:.0f} ms. The original "
+        "evaluator was measured once, separately, on the Argoverse 2 scenes.\n"
     )
     print_table(
-        ["Run", "Times `json.load`", "The original evaluator"],
+        ["Run", "sospa-eval, times `json.load`", "The original evaluator, times `json.load`"],
         [
             [
                 name,
@@ -157,9 +196,10 @@ def print_other_benchmarks(folder: Path) -> None:
         ratio = bounded(f"sospa-eval, {name}", ours / loading, at_most=bound)
         rows.append([name, frames, f"{ours / frames * 1e3:.1f} ms", f"{ratio:.1f}"])
     print(
-        "The whole `evaluate` command on generated frames, in a warm process on one thread, best "
-        "of 4. Loading is `json.load` of the 100 predictions per frame for C-mAP, and "
-        "`pickle.load` of the submission for OpenLane-V2.\n"
+        "The next table gives the whole `evaluate` command on generated frames, on one thread, in "
+        "a process that has scored before. Each figure is the best of 4. For C-mAP, loading means "
+        "`json.load` of a submission with 100 predictions per frame. For OpenLane-V2, it means "
+        "`pickle.load` of the submission.\n"
     )
     print_table(["Run", "Frames", "CPU time per frame", "Times loading"], rows)
 
@@ -210,9 +250,10 @@ def print_scaling(files: Files, folder: Path) -> None:
             [f"{name}, CPU time", f"{took:.1f} s, {ratio:.2f} times `json.load` of one submission"]
         )
     print(
-        f"The first table's scenes, repeated to {VALIDATION_SCENES:,}, the size of nuScenes' "
-        "validation split. `evaluate` runs in a new process on two threads, and includes the "
-        "intervals and the result file. `compare` runs in a warm process.\n"
+        f"For the last table, the scenes of the first are repeated to {VALIDATION_SCENES:,}, the "
+        "size of nuScenes' validation split. `evaluate` runs in a new process on two threads, and "
+        "includes the intervals and the result file. `compare` runs in a process that has "
+        "compared before.\n"
     )
     print_table(["What", "Measured"], rows)
 
@@ -222,6 +263,7 @@ def main() -> None:
         folder = Path(name)
         description, files = sample(folder)
         print_speeds(description, files)
+        print_hints(files, folder)
         print_other_benchmarks(folder)
         print_scaling(files, folder)
 

@@ -1,40 +1,86 @@
 """How long each command takes to start, and what compiling its kernels adds to the first run."""
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 from functools import partial
+from pathlib import Path
 
-from measure import best_seconds, print_table, seconds
+from measure import REPOSITORY, best_seconds, bounded, print_table, seconds
+
+from sospa_eval.demo import write_example
 
 PACKAGES = ("passage-eval", "pavebench", "sospa-eval", "robometrics")
+FIRST_RELEASE = "9d5c1db"
+SOSPA_SOURCES = ("packages/sospa-eval/src", "packages/evalcore/src")
+SOSPA_RUN = "evaluate --gts gts.json --preds baseline.json --roi-size 60x30 --metric sospa"
+
+
+def run(package: str, folder: str | Path, *arguments: str, **variables: str) -> float:
+    """Run a command whose kernel cache is in `folder`, and return its CPU time."""
+    before = os.times()
+    subprocess.run(
+        [sys.executable, "-m", package.replace("-", "_"), *arguments],
+        cwd=folder,
+        env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"} | variables,
+        check=True,
+        capture_output=True,
+    )
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
 
 
 def measure_package(package: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
+        demo = partial(run, package, folder, "demo")
+        first = seconds(demo)
+        usage, later = best_seconds(partial(run, package, folder, "--help"), demo, repeats=2)
+    return [package, f"{usage:.2f} s", f"{first:.1f} s", f"{later:.1f} s"]
 
-        def run(*arguments: str) -> None:
-            subprocess.run(
-                [sys.executable, "-m", package.replace("-", "_"), *arguments],
-                cwd=folder,
-                env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"},
-                check=True,
-                capture_output=True,
-            )
 
-        first = seconds(partial(run, "demo"))
-        usage, warm = best_seconds(partial(run, "--help"), partial(run, "demo"), repeats=2)
-    return [package, f"{usage:.2f} s", f"{first:.1f} s", f"{warm:.1f} s", f"{first - warm:.1f} s"]
+def compile_seconds(tree: Path) -> float:
+    """How much more CPU time a first SOSPA run takes than the second, with the code in `tree`."""
+    sources = os.pathsep.join(str(tree / each) for each in SOSPA_SOURCES)
+    with tempfile.TemporaryDirectory() as folder:
+        write_example(Path(folder))
+        job = partial(run, "sospa-eval", folder, *SOSPA_RUN.split(), PYTHONPATH=sources)
+        return job() - job()
+
+
+def print_against_first_release() -> None:
+    archive = subprocess.run(
+        ["git", "archive", FIRST_RELEASE, *SOSPA_SOURCES], cwd=REPOSITORY, capture_output=True
+    )
+    if archive.returncode:
+        print("Release 1.0 is not in this clone's history, so it was not measured.\n")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        rounds = [(compile_seconds(REPOSITORY), compile_seconds(Path(folder))) for _ in range(3)]
+    ours, released = map(min, zip(*rounds, strict=True))
+    share = bounded("sospa-eval, compiling against release 1.0", ours / released, at_most=0.7)
+    print(
+        f"A first `sospa-eval evaluate --metric sospa` spends {ours:.1f} s of CPU time on "
+        f"compiling. That is {share:.2f} of the {released:.1f} s that release 1.0 spends. The two "
+        "took turns on the demo's files, and each figure is the best of 3.\n"
+    )
 
 
 def main() -> None:
     print(
-        "Whole processes. The first `demo` starts with an empty kernel cache, so what it takes "
-        "beyond a warm one is compile time, paid once per install. robometrics compiles nothing.\n"
+        "Each figure is the time from the start of a command to its end, on generated inputs. The "
+        "first `demo` after an install also compiles the scoring code, which is then stored for "
+        "later runs. robometrics compiles nothing.\n"
     )
-    header = ["Package", "`--help`", "First `demo`", "Warm `demo`", "Difference"]
+    header = ["Package", "`--help`", "First `demo`", "Later `demo`"]
     print_table(header, [measure_package(package) for package in PACKAGES])
+    print_against_first_release()
 
 
 if __name__ == "__main__":
