@@ -2,12 +2,14 @@
 
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from timeit import timeit
 
 import bench_passage_eval_workflow
 import dijkstra3d
@@ -36,8 +38,12 @@ Job = Callable[[], object]
 
 def terrain(sample: Path) -> tuple[list[np.ndarray], str]:
     if DEM_FOLDER.is_dir():
-        return [filled_heights(DEM_FOLDER / name) for name in DEMS], "four real DEMs, voids filled"
-    return [zoom(filled_heights(sample).astype(float), 3)], "the sample DEM, enlarged three times"
+        return [
+            filled_heights(DEM_FOLDER / name) for name in DEMS
+        ], "four real elevation maps, with their gaps filled"
+    return [
+        zoom(filled_heights(sample).astype(float), 3)
+    ], "the sample elevation map, enlarged three times"
 
 
 def with_rules(
@@ -64,9 +70,10 @@ def solvable_queries(
 
 
 def best_of_five(job: Job) -> float:
-    times = [seconds(job)]
+    """In CPU time, since a busy machine interrupts a slow peer more often than a quick search."""
+    times: list[float] = []
     while len(times) < 5 and sum(times) < 0.03:
-        times.append(seconds(job))
+        times.append(timeit(job, number=1, timer=time.process_time))
     return min(times)
 
 
@@ -176,19 +183,22 @@ def main() -> None:
         build_seconds(sample, 2)
         short, long = build_seconds(sample, 40), build_seconds(sample, 400)
     print(
-        f"`CanonicalAStarPlanner.plan` ran warm on {QUERIES[256]} random queries at 256² and "
-        f"{QUERIES[1024]} at 1024². The terrain is crops of {source}. Obstacles are drawn as "
-        "`build` draws them, and friction is generated. Each time is the mean over queries of the "
-        "best of five runs, or of as many as take 30 ms. The peers' graphs and cost grids are made "
-        "beforehand, and every cost of ours is checked against scipy's.\n"
+        f"Our exact A* (`CanonicalAStarPlanner.plan`) solved {QUERIES[256]} random tasks of 256² "
+        f"cells and {QUERIES[1024]} of 1024², after its code was compiled. The terrain was cut "
+        f"from {source}. Obstacles are drawn as `build` draws them, and friction is generated. "
+        "Each task ran up to five times, until 30 ms had passed, and the table gives the mean of "
+        "the tasks' best CPU times. The peers' graphs and cost grids are made beforehand. "
+        "scipy's Dijkstra searches the whole of the same graph, and each of our costs is checked "
+        "against it. The other peers take one cost per cell, so their routes can differ from ours."
+        "\n"
     )
     print_table(
-        ("Grid", "Graph", "Peer", "Ours, ms", "Peer, ms", "Speed-up"),
+        ("Grid", "Cost model and rules", "Peer", "Ours, ms", "Peer, ms", "Speed-up"),
         [row for side in QUERIES for row in search_rows(dems, side)],
     )
     print(
         "The verdict covers six metrics over 3 seeds and 100 blocks of generated results, with "
-        "10,000 draws and 10,000 swaps. Scenes are built serially from the sample DEM.\n"
+        "10,000 draws and 10,000 swaps. Scenes are built one at a time from the sample map.\n"
     )
     few, many = verdict_seconds(4_000), verdict_seconds(40_000)
     print_table(

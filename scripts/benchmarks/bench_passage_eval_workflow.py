@@ -10,6 +10,7 @@ import warnings
 from itertools import cycle, islice
 from pathlib import Path
 
+import bench_passage_eval_harness as harness
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,13 +23,11 @@ from passage_eval.execution.scoring import score_run
 from passage_eval.io import folders
 from passage_eval.io.dataset import open_cohort
 from passage_eval.io.predictions import load_per_sample_npz, write_per_sample_npz
-from passage_eval.io.request_log import saved_requests
 from passage_eval.io.specs import load_spec
-from passage_eval.parallel import Observer
 from passage_eval.records.runs import ScoreReceipt
 
 COMMAND = [sys.executable, "-m", "passage_eval"]
-SCENES, PASSES = 256, 3
+SCENES = 256
 
 
 def write_spec(path: Path, dataset: Path, resolution: int, **fields: object) -> Path:
@@ -48,29 +47,30 @@ def write_spec(path: Path, dataset: Path, resolution: int, **fields: object) -> 
     return path
 
 
-def harness_ms(spec: Path, output: Path) -> float:
-    """Wall time of a warm request that is not the planner's own call, in the best pass."""
-    saved_at: list[float] = []
-    observer = Observer(progress=lambda *_: saved_at.append(time.perf_counter()))
-    [seed_folder] = run_spec(load_spec(spec), output, observer=observer)
-    between = np.diff(np.reshape(saved_at[-PASSES * SCENES :], (PASSES, SCENES))) * 1000
-    own = [record.candidate_wall_ms for record, _ in saved_requests(seed_folder)]
-    return float((between - np.reshape(own, (SCENES, PASSES)).T[:, 1:]).mean(axis=1).min())
+def harness_rows(folder: Path, dataset: Path) -> list[tuple[str, ...]]:
+    ours, *released = harness.added_ms(
+        write_spec(folder / "timed.json", dataset, 256, **harness.SPEC)
+    )
+    beside = "not measured, as this clone's history lacks it"
+    if released:
+        share = bounded("Harness against release 1.0", ours / released[0], at_most=0.6)
+        beside = f"{released[0]:.2f} ms, so this release takes {share:.2f} of its time"
+    return [
+        ("Harness, added to a 256² request", f"{ours:.2f} ms"),
+        ("The same in release 1.0", beside),
+    ]
 
 
 def per_request_rows(folder: Path, dem: Path) -> list[tuple[str, ...]]:
     dataset = folder / "large-scenes"
     build_dataset([dem], dataset, resolution=256, n_samples=SCENES)
-    timed = {"measure_latency": True, "latency_warmup": 0, "latency_repeats": PASSES}
-    harness = harness_ms(write_spec(folder / "timed.json", dataset, 256, **timed), folder / "timed")
     run_spec(load_spec(write_spec(folder / "once.json", dataset, 256)), folder / "once")
     cohort = open_cohort(dataset_path=dataset, resolution=256, split="test")
     jobs = (lambda: sum(1 for _ in cohort), lambda: score_run(folder / "once"))
     loading, scoring = (1000 * each / SCENES for each in best_seconds(*jobs))
-    added = bounded("Harness, ms added to a request", harness - loading, at_most=1.5)
     bounded("Scoring a route, ms", scoring, at_most=3)
     return [
-        ("Harness, added to a 256² request", f"{added:.2f} ms"),
+        *harness_rows(folder, dataset),
         ("Reading and decoding that scene, besides", f"{loading:.2f} ms"),
         ("Scoring a 256² route, with loading", f"{scoring:.2f} ms"),
     ]
@@ -145,10 +145,13 @@ def verdict_row(folder: Path, small_scenes: Path) -> tuple[str, ...]:
 def main() -> None:
     print(
         "### The workflow\n\n"
-        "The greedy baseline ran serially on scenes built from the sample DEM. The harness's share "
-        "is all the time between saved requests, minus the planner's own call and the reading of "
-        "the scene. Growth is measured on 64² scenes that are repeated under new ids, with no "
-        "cached qualification. The scores of the large comparison are drawn from real ones.\n"
+        "The greedy planner ran on one task at a time, on scenes built from the sample elevation "
+        "map. The harness is our code around the planner. Its time is all the time between two "
+        "calls of the planner, minus the time to read the scene. It took turns with release 1.0, "
+        f"and each figure is the best of {harness.ROUNDS * harness.PASSES} passes over {SCENES} "
+        "scenes. Growth is measured on 64² scenes that are repeated under new ids, and includes "
+        "the check of their best routes. The scores of the large comparison are drawn from real "
+        "ones.\n"
     )
     warnings.filterwarnings("ignore", ".* upsampled")
     with tempfile.TemporaryDirectory() as scratch:

@@ -179,10 +179,14 @@ def test_too_few_resamples_are_named_as_the_cause(exact_run, wandering_run):
 
 
 @pytest.mark.parametrize(
-    ("resamples", "status"), [(118, "insufficient_blocks"), (120, "available")]
+    ("resamples", "level", "status"),
+    [(118, 0.95, "insufficient_blocks"), (120, 0.95, "available"), (7, 0.25, "available")],
 )
-def test_holms_first_step_takes_about_120_resamples(exact_run, wandering_run, resamples, status):
-    [pair] = compared(exact_run, wandering_run, options=("--resamples", resamples))["pairs"]
+def test_the_resamples_that_holms_first_step_takes(
+    exact_run, wandering_run, resamples, level, status
+):
+    options = "--resamples", resamples, "--confidence", level
+    [pair] = compared(exact_run, wandering_run, options=options)["pairs"]
     assert pair["inference_status"] == status
 
 

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from passage_eval import Scene, write_dataset
 from passage_eval.execution import score_run_artifact
 from passage_eval.io import load_per_sample_npz
 from passage_eval.metrics import compute_primary_metrics
@@ -86,6 +87,15 @@ def test_the_worst_routes_are_the_costliest_and_the_failed(tmp_path, task_folder
     regret = np.sort(load_per_sample_npz(seed_folder / "per_sample.npz")["regret"])[::-1]
     kept = read_json(seed_folder / "worst_routes.json")["routes"]
     assert [route["regret"] for route in kept] == regret[:13].tolist()
+
+
+def test_the_picture_of_a_long_and_thin_scene_is_small_but_can_be_shaded(tmp_path):
+    shapes = {(2, 300): [2, 100, 3], (2, 9): [2, 9, 1], (1, 9): [2, 9, 1]}
+    scenes = [Scene("", np.zeros(shape), None, (0, 0), (0, 5), "distance", 0) for shape in shapes]
+    tasks = {"resolution": write_dataset(scenes, tmp_path / "data"), "cost_model": "distance"}
+    run = imported_run(tmp_path, tmp_path / "data", [{"sample_id": 0, "path": []}], **tasks)
+    kept = [each["terrain"] for each in read_json(run / "seed-none/worst_routes.json")["routes"]]
+    assert [[each["rows"], each["cols"], each["stride"]] for each in kept] == [*shapes.values()]
 
 
 def test_scoring_a_copy_leaves_the_run_alone(small_run, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import rasterio
 
 from passage_eval import PlanRequest, Scene, baselines, bellman_residual_reachable, cost_to_go
+from passage_eval.records.moves import neighbour_finder
 from passage_eval.scoring import check_route, route_cost
 from passage_eval.search import solve
 from tests.passage_eval.golden import MODELS, assert_close, terrain_cases
@@ -66,6 +67,17 @@ def test_the_arrays_and_the_judge_know_exactly_scipys_edges(moves, limited, roug
             if np.all((task.start + offset >= 0) & (task.start + offset < shape)):
                 step = replace(task, goal=goal) if not task.obstacles[goal] else task
                 assert check_route([task.start, goal], step).valid == np.isfinite(cost)
+
+
+@pytest.mark.parametrize("moves", MOVE_SETS)
+def test_the_baselines_neighbours_are_scipys_edges_up_to_the_border(moves):
+    task = ruled_task(1, "distance", moves, moves != "8", False)
+    neighbours, shape, graph = neighbour_finder(task), task.elevation.shape, graph_of(task)
+    for cell in np.argwhere(~task.obstacles).tolist():
+        found = [row * shape[1] + col for row, col in neighbours(cell)]
+        assert (
+            found == np.flatnonzero(graph[[np.ravel_multi_index(cell, shape)]].toarray()).tolist()
+        )
 
 
 def test_the_bounds_hold_where_a_knight_skips_a_moat_or_a_cliff_is_capped():

@@ -156,7 +156,7 @@ def _metric_verdict(
 def _finding(metrics: dict[str, MetricVerdict], names: tuple[str, str], shortfall: str) -> str:
     wins = [[m.label for m in PRIMARY if metrics[m.name].vote == v] for v in ("win_a", "win_b")]
     claims = [
-        f"{name} is better on {'all six metrics' if len(won) == len(metrics) else ', '.join(won)}"
+        f"{name} is better on {'all six metrics' if len(won) == len(metrics) else _listed(won)}"
         for name, won in zip(names, wins, strict=True)
         if won
     ]
@@ -167,6 +167,10 @@ def _finding(metrics: dict[str, MetricVerdict], names: tuple[str, str], shortfal
     return (
         f"the data cannot support a verdict: {shortfall}" if shortfall else "no metric has a winner"
     )
+
+
+def _listed(labels: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
 
 def _shortfall(n_blocks: int, resampling: Resampling) -> str:
@@ -194,7 +198,7 @@ def _limits_of_the_test(pairs: SeedPairs, metrics: dict[str, MetricVerdict]) -> 
     elif not any(each["obstacle_violation"].any() for each in tasks):
         yield "Neither planner hits an obstacle, so neither can win all six protocol votes."
     if undefined := [each.label for each in PRIMARY if _is_untested(metrics[each.name])]:
-        yield f"Too few valid routes to test {', '.join(undefined)}; that counts as a tie."
+        yield f"Too few valid routes to test {_listed(undefined)}; that counts as a tie."
 
 
 def _is_untested(metric: MetricVerdict) -> bool:
