@@ -13,6 +13,7 @@ from passage_eval.errors import InputError
 from passage_eval.execution.conformance import AnalyticRequests, Conformance
 from passage_eval.execution.export import Export
 from passage_eval.io.folders import DataLocation
+from passage_eval.io.shards import _HubListing
 from passage_eval.leaderboard.entries import Entry
 from passage_eval.records.runs import (
     Manifest,
@@ -35,6 +36,7 @@ FILES = {
     "conformance.json": Conformance,
     "analytic.json": AnalyticRequests,
     "exported/export.json": Export,
+    "hub-listing.json": _HubListing,
     "board/entries/*/entry.json": Entry,
 }
 
