@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,12 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measure import REPOSITORY, best_seconds
+from measure import REPOSITORY, best_seconds, first_release, python_path
 
 import passage_eval
 
-FIRST_RELEASE = "9d5c1db"
-SOURCES = ("packages/passage-eval/src", "packages/evalcore/src")
 PASSES, ROUNDS = 3, 3
 SPEC = {
     "inference": "bench_passage_eval_harness:StampedPlanner",
@@ -52,15 +49,11 @@ def between_calls_and_reading_ms(spec: Path) -> tuple[float, float]:
 
 def added_ms(spec: Path) -> list[float]:
     """Ours, and then release 1.0's if this clone's history holds it. The two take turns."""
-    archive, trees = spec.with_name("release.zip"), [REPOSITORY]
-    command = ["git", "archive", "--output", archive, FIRST_RELEASE, *SOURCES]
-    if not subprocess.run(command, cwd=REPOSITORY, capture_output=True).returncode:
-        trees.append(archive.with_suffix(""))
-        shutil.unpack_archive(archive, trees[1])
+    trees = [*filter(None, [REPOSITORY, first_release(spec.parent)])]
 
     def measured(tree: Path) -> list[float]:
-        folders = [Path(__file__).parent, *(tree / each for each in SOURCES)]
-        variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+        folders = f"{Path(__file__).parent}{os.pathsep}{python_path(tree)}"
+        variables = os.environ | {"PYTHONPATH": folders}
         return json.loads(subprocess.check_output([sys.executable, __file__, spec], env=variables))
 
     between, reading = np.min([[*map(measured, trees)] for _ in range(ROUNDS)], axis=0).T

@@ -1,21 +1,25 @@
 """How long each command takes to start, and what compiling its kernels adds to the first run."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import REPOSITORY, best_seconds, bounded, print_table, seconds
+from measure import (
+    REPOSITORY,
+    best_seconds,
+    bounded,
+    first_release,
+    print_table,
+    python_path,
+    seconds,
+)
 
 from sospa_eval.demo import write_example
 
 PACKAGES = ("passage-eval", "pavebench", "sospa-eval", "robometrics")
-FIRST_RELEASE = "9d5c1db"
-SOSPA_SOURCES = ("packages/sospa-eval/src", "packages/evalcore/src")
 SOSPA_RUN = "evaluate --gts gts.json --preds baseline.json --roi-size 60x30 --metric sospa"
 
 
@@ -45,24 +49,18 @@ def measure_package(package: str) -> list[str]:
 
 def compile_seconds(tree: Path) -> float:
     """How much more CPU time a first SOSPA run takes than the second, with the code in `tree`."""
-    sources = os.pathsep.join(str(tree / each) for each in SOSPA_SOURCES)
     with tempfile.TemporaryDirectory() as folder:
         write_example(Path(folder))
-        job = partial(run, "sospa-eval", folder, *SOSPA_RUN.split(), PYTHONPATH=sources)
+        job = partial(run, "sospa-eval", folder, *SOSPA_RUN.split(), PYTHONPATH=python_path(tree))
         return job() - job()
 
 
 def print_against_first_release() -> None:
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE, *SOSPA_SOURCES], cwd=REPOSITORY, capture_output=True
-    )
-    if archive.returncode:
-        print("Release 1.0 is not in this clone's history, so it was not measured.\n")
-        return
     with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-        rounds = [(compile_seconds(REPOSITORY), compile_seconds(Path(folder))) for _ in range(3)]
+        if not (release := first_release(Path(folder))):
+            print("Release 1.0 is not in this clone's history, so it was not measured.\n")
+            return
+        rounds = [(compile_seconds(REPOSITORY), compile_seconds(release)) for _ in range(3)]
     ours, released = map(min, zip(*rounds, strict=True))
     share = bounded("sospa-eval, compiling against release 1.0", ours / released, at_most=0.7)
     print(

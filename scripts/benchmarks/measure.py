@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 DATA = REPOSITORY.parent / "shared" / "data"
 BOUNDS_LOG = "BENCH_BOUNDS_LOG"
+FIRST_RELEASE = "9d5c1db"
 
 # A child inherits its parent's peak, so the command starts from a fresh, small interpreter.
 _PEAK_OF_COMMAND = """
@@ -62,6 +64,21 @@ def peer_environment(name: str, *requirements: str) -> Path:
         check=True,
     )
     return folder / "bin"
+
+
+def first_release(folder: Path) -> Path | None:
+    """Unpack release 1.0's packages under `folder`, if this clone's history holds them."""
+    archive, tree = folder / "release.zip", folder / "release"
+    command = ["git", "archive", "--output", archive, FIRST_RELEASE, "packages"]
+    if subprocess.run(command, cwd=REPOSITORY, capture_output=True).returncode:
+        return None
+    shutil.unpack_archive(archive, tree)
+    return tree
+
+
+def python_path(tree: Path) -> str:
+    """The search path under which Python imports the packages of `tree`."""
+    return os.pathsep.join(map(str, tree.glob("packages/*/src")))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
