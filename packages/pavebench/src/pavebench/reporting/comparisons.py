@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evalcore.gates import Gate
 from evalcore.papers import PaperFormat, paper_table
 from evalcore.storage import write_text
-from evalcore.tables import Table, printable
+from evalcore.tables import Cell, Table, printable
 from pavebench.comparison import Comparison, rank_metrics
 from pavebench.errors import InputError, warn
 from pavebench.evaluation.submissions import CaseSource, cases_of
@@ -93,7 +93,7 @@ def write_comparison_report(
 
 def compared_rows(baseline: Scores, candidate: Scores) -> Table:
     """Both systems on every case and task: for `--cases` and the report."""
-    rows = [
+    rows: list[list[Cell]] = [
         [*each[:2], each.metric.title.removeprefix("mean "), *each[3:], each.worsening]
         for kind in _KINDS
         for each in _changes(baseline, candidate, kind)
