@@ -116,7 +116,8 @@ def _bound(task: Task, costs: EdgeCosts, friction: float) -> kernels.Bound:
 
 
 def _no_tolls(task: Task) -> Floats:
-    return np.zeros(max(task.elevation.shape) + 1)
+    """One zero for each ring, also around a goal in the border's corner."""
+    return np.zeros(max(task.elevation.shape) + kernels.BORDER_ROWS)
 
 
 def _node(cell: Cell, stride: int) -> int:
