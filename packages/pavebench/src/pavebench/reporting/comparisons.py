@@ -37,6 +37,10 @@ class _Change(NamedTuple):
     def worsening(self) -> float:
         return (self.candidate - self.baseline) * (-1 if self.metric.higher_is_better else 1)
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [*self[:2], self.metric.title.removeprefix("mean "), *self[3:], self.worsening]
+
 
 def gate_of(comparison: Comparison, names: Sequence[str]) -> Gate:
     """The checks of single tiers are shown only where there are several tiers."""
@@ -71,7 +75,7 @@ def write_comparison_report(
             "to draw the cases, give --manifest, and --predictions twice: first the baseline's "
             "and then the candidate's"
         )
-    changes = (_changes(baseline, candidate, kind) for kind in _KINDS)
+    changes = [_changes(baseline, candidate, kind) for kind in _KINDS]
     largest = [[each for each in kind[:_CHARTED] if each.worsening] for kind in changes]
     drawn = [(each.case_id, each.task) for kind in largest for each in kind[:_DRAWN]]
     cases = [] if manifest is None else cases_of(manifest, allow_guide=True)
@@ -86,18 +90,14 @@ def write_comparison_report(
         warnings=comparison.warnings,
         charts=[data_uri(_chart(each), "svg") for each in largest if each],
         pairs=list(zip(*sides, strict=True)),
-        rows=compared_rows(baseline, candidate).rows,
+        rows=[each.cells for kind in changes for each in kind],
     )
     write_text(output, page)
 
 
 def compared_rows(baseline: Scores, candidate: Scores) -> Table:
-    """Both systems on every case and task: for `--cases` and the report."""
-    rows: list[list[Cell]] = [
-        [*each[:2], each.metric.title.removeprefix("mean "), *each[3:], each.worsening]
-        for kind in _KINDS
-        for each in _changes(baseline, candidate, kind)
-    ]
+    """Both systems on every case and task, for `--cases`."""
+    rows = [each.cells for kind in _KINDS for each in _changes(baseline, candidate, kind)]
     return Table(["case_id", "task", "metric", "baseline", "candidate", "worsening"], rows)
 
 
