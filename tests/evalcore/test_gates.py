@@ -34,7 +34,11 @@ def test_text():
     ("checks", "passed", "start"),
     [
         ([check(5), check(20), check(5, tolerance=None)], False, "FAIL: 1 of 2"),
-        ([check(20), check(5, tolerance=None)], True, "PASS: no gated check is shown to be worse"),
+        (
+            [check(20), check(5, tolerance=None)],
+            True,
+            "PASS: no gated check is shown to be worse, but 1",
+        ),
         ([check(20, tolerance=0.5)], True, "PASS: every gated check"),
         ([check(20, tolerance=None)], True, "No difference is shown"),
         ([check(5, tolerance=None)], True, "Compared with the baseline, the candidate is worse on"),
